@@ -1,0 +1,66 @@
+import os
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import workbench as wb
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def private_home(tmp_path_factory, monkeypatch):
+    """No test reads the user's settings or touches the user's folder."""
+    for name in [name for name in os.environ if name.startswith(("WORKBENCH_", "OPENAI_"))]:
+        monkeypatch.delenv(name)
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("WORKBENCH_HOME", str(home))
+    return home
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not (SHARED / "datasets").is_dir():
+        pytest.skip("needs the benchmark data and reference results in ../shared")
+    return SHARED
+
+
+@pytest.fixture
+def make_database(tmp_path):
+    def make(script, name="test.sqlite"):
+        with closing(sqlite3.connect(tmp_path / name)) as connection:
+            connection.executescript(script)
+        return wb.Database(tmp_path / name)
+
+    return make
+
+
+@pytest.fixture
+def books(make_database):
+    return make_database(
+        """
+        CREATE TABLE author (author_id INTEGER PRIMARY KEY, name TEXT, country TEXT);
+        CREATE TABLE book (book_id INTEGER PRIMARY KEY, title TEXT, author_id INTEGER REFERENCES author, year INTEGER);
+        INSERT INTO author VALUES (1, 'Ana', 'Chile'), (2, 'Bo', 'Chile'), (3, 'Cy', 'Peru');
+        INSERT INTO book VALUES (1, 'Dust', 1, 2011), (2, 'Echo', 1, 2011), (3, 'Fern', 2, 2005), (4, 'Gale', 3, NULL);
+        """,
+        "books.sqlite",
+    )
+
+
+@pytest.fixture
+def command():
+    """Runs `workbench ...` in a process of its own."""
+
+    def run(*arguments):
+        return subprocess.run([sys.executable, "-m", "workbench", *map(str, arguments)], capture_output=True, text=True)
+
+    return run

@@ -1,0 +1,45 @@
+"""Every error that the workbench raises on purpose. Each message names its cause in one line."""
+
+
+class WorkbenchError(Exception):
+    """The base of all our errors."""
+
+
+class InputError(WorkbenchError, ValueError):
+    """An argument or setting that cannot be used."""
+
+
+class SqlParseError(WorkbenchError):
+    """SQL that cannot be analysed. SQLite may still be able to execute it."""
+
+
+class DatabaseError(WorkbenchError):
+    """A database that cannot be opened."""
+
+
+class QueryError(WorkbenchError):
+    """A query that failed, was refused or went past a limit."""
+
+
+class QueryTimeout(QueryError):
+    """A query that was interrupted at its time limit."""
+
+
+class DatasetError(WorkbenchError):
+    """A data set or prediction file that is missing or cannot be read."""
+
+
+class ModelError(WorkbenchError):
+    """A model call that gave no reply. It says nothing about whether the model knew the answer."""
+
+
+class ContextWindowError(ModelError):
+    """A prompt that does not fit the model's context window."""
+
+
+class StoreError(WorkbenchError):
+    """Stored runs, labels or replies that cannot be read or written."""
+
+
+class Stopped(WorkbenchError):
+    """The user asked for the work to stop."""

@@ -1,0 +1,84 @@
+"""SQL as text: lexing and quoting that work on any string, valid or not.
+
+>>> close_operators("SELECT 1 WHERE a > = 2 AND b = '> ='")
+"SELECT 1 WHERE a >= 2 AND b = '> ='"
+"""
+
+import re
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from functools import lru_cache
+from typing import NamedTuple
+
+_COMMENT = r"--[^\n]*|/\*.*?(?:\*/|\Z)"
+_STRING = r"'(?:[^']|'')*+'"
+_QUOTED = r'"(?:[^"]|"")*+"|`(?:[^`]|``)*+`|\[[^\[\]]*+\]'
+_LEXEME = re.compile(
+    rf"(?P<comment>{_COMMENT})|(?P<string>{_STRING})|(?P<quoted>{_QUOTED})"
+    r"|(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?(?!\w))|(?P<word>\w[\w$]*)"
+    r"|(?P<symbol><=|>=|<>|!=|==|\|\||\S)",
+    re.DOTALL,
+)
+_SPACED_OPERATOR = re.compile(r"([<>!])\s+=")
+_TEXT_OR_SPACED_OPERATOR = re.compile(rf"({_COMMENT}|{_STRING}|{_QUOTED})|{_SPACED_OPERATOR.pattern}", re.DOTALL)
+
+
+class Lexeme(NamedTuple):
+    kind: str  # comment, string, quoted, number, word or symbol
+    text: str
+    start: int
+    end: int
+
+
+def lex(sql: str) -> Iterator[Lexeme]:
+    """Split text into SQL lexemes, leaving out white space. A quote that is never closed comes as a symbol."""
+    for match in _LEXEME.finditer(sql):
+        yield Lexeme(match.lastgroup or "", match.group(), match.start(), match.end())
+
+
+def close_operators(sql: str) -> str:
+    """Mend `> =`, `< =` and `! =`, as SParC and CoSQL write them, outside strings."""
+    if not _SPACED_OPERATOR.search(sql):
+        return sql
+    return _TEXT_OR_SPACED_OPERATOR.sub(lambda match: match[1] or f"{match[2]}=", sql)
+
+
+def one_line(sql: str) -> str:
+    """Drop comments and reduce each gap between lexemes to one space. Strings are left as they are."""
+    parts: list[str] = []
+    end = 0
+    for lexeme in lex(sql):
+        if lexeme.kind != "comment":
+            parts.append(" " + lexeme.text if parts and lexeme.start > end else lexeme.text)
+            end = lexeme.end
+    return "".join(parts)
+
+
+def quote_name(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+@lru_cache(maxsize=4096)
+def written_name(name: str) -> str:
+    """A name as a person would write it in SQL: quoted only where SQLite would not read it as a name."""
+    if re.fullmatch(r"[^\W\d]\w*", name):
+        # Which keywords may serve as names is SQLite's decision, so ask it.
+        with closing(sqlite3.connect(":memory:")) as connection:
+            try:
+                if connection.execute(f"SELECT {name} FROM (SELECT 7 AS {quote_name(name)})").fetchone() == (7,):
+                    return name
+            except sqlite3.Error:
+                pass
+    return quote_name(name)
+
+
+def literal(value: object) -> str:
+    """A stored value as SQL text."""
+    if value is None:
+        return "NULL"
+    if isinstance(value, bytes):
+        return f"X'{value.hex()}'"
+    if isinstance(value, int | float):
+        return repr(value).replace("inf", "9e999")
+    return "'" + str(value).replace("'", "''").replace("\0", "' || char(0) || '") + "'"
