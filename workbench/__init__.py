@@ -12,10 +12,12 @@ from workbench.errors import WorkbenchError as WorkbenchError
 
 if TYPE_CHECKING:
     from workbench.database import Database as Database
+    from workbench.datasets import load_dataset as load_dataset
 
 # Each name is imported on first use, which keeps `import workbench` quick.
 _MODULE_OF = {
     "Database": "database",
+    "load_dataset": "datasets",
 }
 
 __all__ = ["ModelError", "QueryError", "WorkbenchError"]

@@ -1,0 +1,69 @@
+"""The data sets known by name: their official file names, and the folders in which they are looked for."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from workbench import paths
+
+TEACHING = "teaching"
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    folder: str
+    files: Mapping[str, tuple[str, ...]]  # for each split, the names that its file may have
+    databases_of: str | None = None  # the folder whose databases and schemas it shares
+    follows: str | None = None  # the set whose dev items an S2T file repeats, in order
+
+    def find(self, split: str, root: Path) -> Path | None:
+        return first_file(root / self.folder, self.files.get(split, ()))
+
+
+_SPIDER_FILES = {
+    "dev": ("dev.json",),
+    "train": ("train_spider.json",),
+    "train_others": ("train_others.json",),
+    "test": ("test.json",),
+}
+BENCHMARKS = {
+    TEACHING: Benchmark(TEACHING, {"dev": ("dev.json",), "train": ("train_spider.json",)}),
+    "spider": Benchmark("spider", _SPIDER_FILES),
+    "spider-realistic": Benchmark("spider-realistic", {"dev": ("spider-realistic.json",)}, "spider"),
+    "spider-syn": Benchmark("spider-syn", {"dev": ("dev.json",), "train": ("train_spider.json",)}, "spider"),
+    "spider-dk": Benchmark("spider-dk", {"dev": ("Spider-DK.json",)}, "spider"),
+    "sparc": Benchmark("sparc", {"dev": ("dev.json",), "train": ("train.json",)}, "spider"),
+    "cosql": Benchmark(
+        "cosql", {split: (f"sql_state_tracking/cosql_{split}.json",) for split in ("dev", "train")}, "spider"
+    ),
+    **{
+        f"{base}-s2t": Benchmark("s2t", dict.fromkeys(("dev", "test"), (f"output.{base}.test.json",)), "spider", base)
+        for base in ("spider", "sparc", "cosql")
+    },
+    "geoquery": Benchmark("text2sql-data", dict.fromkeys(("dev", "train", "test", "all"), ("geography.json",))),
+    # These two are published as cross-validation folds, and are used whole.
+    "imdb": Benchmark("text2sql-data", dict.fromkeys(("dev", "all"), ("imdb.json",))),
+    "yelp": Benchmark("text2sql-data", dict.fromkeys(("dev", "all"), ("yelp.json",))),
+    "bird": Benchmark("bird", {"dev": ("dev.json", "mini_dev_sqlite.json"), "train": ("train.json",)}),
+}
+
+
+def downloads_folder() -> Path:
+    return paths.home() / "datasets"
+
+
+def roots(name: str | None = None) -> list[Path]:
+    """The folders that may hold a data set's own folder, best first."""
+    if name == TEACHING:
+        return [paths.shipped("data")]
+    chosen = os.environ.get("WORKBENCH_DATASETS")
+    return [*([Path(chosen).expanduser()] if chosen else []), downloads_folder()]
+
+
+def find(name: str, split: str) -> Path | None:
+    return next(filter(None, (BENCHMARKS[name].find(split, root) for root in roots(name))), None)
+
+
+def first_file(folder: Path, names: tuple[str, ...]) -> Path | None:
+    return next((folder / name for name in names if (folder / name).is_file()), None)

@@ -1,0 +1,146 @@
+"""A data set as a value: its examples, and where their databases and schemas are."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple, overload
+
+from workbench.database import Database, Schema
+from workbench.datasets.schema_files import read_schemas
+from workbench.errors import DatasetError, SqlParseError
+from workbench.sql.hardness import hardness
+from workbench.sql.text import quote_name
+
+
+class GoldStep(NamedTuple):
+    """A cumulative sub-question and the query that answers it."""
+
+    question: str
+    sql: str
+
+
+@dataclass(frozen=True)
+class Example:
+    question: str
+    sql: str
+    db_id: str
+    index: int = 0
+    steps: tuple[GoldStep, ...] = ()
+    dialogue: int | None = None  # which dialogue and which turn of it, both from 0
+    turn: int | None = None
+    evidence: str = ""  # BIRD's hint
+    captions: tuple[str, ...] = ()  # the refined captions of an S2T set
+
+    @cached_property
+    def hardness(self) -> str:
+        """Spider's level, or "unknown" for a gold query that cannot be analysed."""
+        try:
+            return hardness(self.sql)
+        except SqlParseError:
+            return "unknown"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset(Sequence[Example]):
+    name: str
+    split: str
+    path: Path  # the file of examples; `load_dataset(path, split)` opens it again
+    examples: tuple[Example, ...]
+    database_paths: Mapping[str, Path]  # only those that are present
+    schema_paths: tuple[Path, ...] = ()
+    _opened: dict[str, Database] = field(default_factory=dict, init=False)
+
+    @overload
+    def __getitem__(self, position: int) -> Example: ...
+    @overload
+    def __getitem__(self, position: slice) -> tuple[Example, ...]: ...
+    def __getitem__(self, position: int | slice) -> Example | tuple[Example, ...]:
+        return self.examples[position]
+
+    def __len__(self) -> int:
+        return len(self.examples)
+
+    def __iter__(self) -> Iterator[Example]:
+        return iter(self.examples)
+
+    def __repr__(self) -> str:
+        return f"<Dataset {self.name} {self.split}: {len(self):,} examples on {len(self.db_ids)} databases>"
+
+    def database(self, db_id: str) -> Database:
+        if db_id not in self._opened:
+            if db_id not in self.database_paths:
+                raise DatasetError(f"The database {db_id!r} of {self.name} is absent, so no query can run on it.")
+            self._opened[db_id] = Database(self.database_paths[db_id])
+        return self._opened[db_id]
+
+    def schema(self, db_id: str) -> Schema:
+        """From the database where it is present, otherwise from the data set's schema file."""
+        if db_id in self.database_paths and self.database(db_id).schema.tables:
+            return self.database(db_id).schema
+        if db_id not in self._described_schemas:
+            raise DatasetError(f"{self.name} has neither a database nor a schema for {db_id!r}.")
+        return self._described_schemas[db_id]
+
+    @cached_property
+    def db_ids(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(example.db_id for example in self if example.db_id))
+
+    @cached_property
+    def dialogues(self) -> tuple[tuple[Example, ...], ...]:
+        """The turns of each dialogue; empty for a set of single questions."""
+        groups = groupby(self, key=lambda example: example.dialogue)
+        return tuple(tuple(turns) for dialogue, turns in groups if dialogue is not None)
+
+    @cached_property
+    def absent_databases(self) -> tuple[str, ...]:
+        return tuple(db_id for db_id in self.db_ids if db_id not in self.database_paths)
+
+    @cached_property
+    def empty_databases(self) -> tuple[str, ...]:
+        """Databases without a row, on which almost any two queries agree."""
+        present = (db_id for db_id in self.db_ids if db_id in self.database_paths)
+        return tuple(db_id for db_id in present if not _has_rows(self.database(db_id)))
+
+    @cached_property
+    def notice(self) -> str:
+        """What absent or empty databases mean for scores; empty when all is well."""
+        lacking = {"absent": self.absent_databases, "empty": self.empty_databases}
+        problems = [f"{len(names)} {state} ({_some(names)})" for state, names in lacking.items() if names]
+        if not problems:
+            return ""
+        return (
+            f"Databases of {self.name}: {' and '.join(problems)} of {len(self.db_ids)}. Execution accuracy needs rows; "
+            "exact match, component matching and hardness need only the schema."
+        )
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for the same examples in the same order, wherever the files lie and however they are formatted."""
+        content = [(e.question, e.sql, e.db_id, e.steps, e.dialogue, e.evidence, e.captions) for e in self]
+        return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
+
+    def database_fingerprint(self) -> str:
+        """Changes when a database file does. It reads them all."""
+        digest = hashlib.sha256()
+        for db_id in self.db_ids:
+            if db_id in self.database_paths:
+                with self.database_paths[db_id].open("rb") as file:
+                    digest.update(hashlib.file_digest(file, "sha256").digest())
+        return digest.hexdigest()[:16]
+
+    @cached_property
+    def _described_schemas(self) -> dict[str, Schema]:
+        return {db_id: schema for path in self.schema_paths[::-1] for db_id, schema in read_schemas(path).items()}
+
+
+def _has_rows(database: Database) -> bool:
+    tables = (table.name for table in database.schema.tables if not table.is_view)
+    return any(database.fetch(f"SELECT 1 FROM {quote_name(name)} LIMIT 1").rows for name in tables)
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:3]) + (", ..." if len(names) > 3 else "")

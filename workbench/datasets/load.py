@@ -1,0 +1,108 @@
+"""Opening a data set by name, by folder or by file.
+
+>>> load_dataset("teaching", split="train")
+<Dataset teaching train: 48 examples on 3 databases>
+"""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from workbench.datasets import catalog
+from workbench.datasets.catalog import BENCHMARKS
+from workbench.datasets.dataset import Dataset, Example
+from workbench.datasets.records import read_examples
+from workbench.errors import DatasetError
+
+
+def load_dataset(path_or_name: str | os.PathLike[str], split: str = "dev") -> Dataset:
+    """A data set by its name ("teaching", "spider", ...), or from a folder or JSON file in an official layout."""
+    path = _file_of(path_or_name, split).resolve()
+    folder = path.parent.parent if path.parent.name == "sql_state_tracking" else path.parent
+    name = _known_name(path, folder)
+    benchmark = BENCHMARKS.get(name or "")
+    examples = read_examples(path, split if name == "geoquery" and split != "all" else None)
+    if not examples:
+        raise DatasetError(f"{path} has no examples in the split {split!r}.")
+    roots = [folder.parent, *catalog.roots()]
+    if benchmark and benchmark.follows:
+        examples = _with_db_ids(examples, benchmark.follows, roots)
+    schema_names = (f"{split}_tables.json", "tables.json", f"{path.stem}-schema.csv")
+    # A lone file of questions is taken to be about Spider's databases; one with schemas beside it is not.
+    shared = benchmark.databases_of if benchmark else None if catalog.first_file(folder, schema_names) else "spider"
+    folders = [folder, *(root / shared for root in roots if shared)]
+    found = {db_id: _database_file(db_id, folders, split) for db_id in {example.db_id for example in examples}}
+    return Dataset(
+        name=name or folder.name,
+        split=split,
+        path=path,
+        examples=tuple(examples),
+        database_paths={db_id: file for db_id, file in found.items() if file},
+        schema_paths=tuple(filter(None, (catalog.first_file(place, schema_names) for place in folders))),
+    )
+
+
+def _file_of(path_or_name: str | os.PathLike[str], split: str) -> Path:
+    if isinstance(path_or_name, str) and path_or_name.lower() in BENCHMARKS:
+        return _file_by_name(path_or_name.lower(), split)
+    path = Path(path_or_name).expanduser()
+    if path.is_dir():
+        return _file_in_folder(path, split)
+    if not path.is_file():
+        raise DatasetError(f"{path} is not a file, a folder or the name of a data set ({', '.join(BENCHMARKS)}).")
+    return path
+
+
+def _file_by_name(name: str, split: str) -> Path:
+    if split not in BENCHMARKS[name].files:
+        raise DatasetError(f"{name} has no split {split!r}; it has {', '.join(BENCHMARKS[name].files)}.")
+    if found := catalog.find(name, split):
+        return found
+    if Path(name).is_dir():
+        return _file_in_folder(Path(name), split)
+    raise DatasetError(
+        f"The {split} split of {name} is not here. Get it with `workbench data download {name}`, "
+        "or set WORKBENCH_DATASETS to the folder that holds it."
+    )
+
+
+def _file_in_folder(folder: Path, split: str) -> Path:
+    official = (name for benchmark in BENCHMARKS.values() for name in benchmark.files.get(split, ()))
+    names = tuple(dict.fromkeys([f"{split}.json", f"cosql_{split}.json", *official]))
+    present = [name for name in names if (folder / name).is_file()]
+    if not present:
+        raise DatasetError(f"{folder} holds no {split!r} split: expected {split}.json or a benchmark's own file name.")
+    if len(present) > 1 and present[0] != f"{split}.json":
+        raise DatasetError(f"{folder} holds several data sets. Give one of its files: {', '.join(present)}.")
+    return folder / present[0]
+
+
+def _known_name(path: Path, folder: Path) -> str | None:
+    """The benchmark that a file belongs to, by its folder's name or by a file name that only one of them uses."""
+    owners = [
+        name
+        for name, benchmark in BENCHMARKS.items()
+        if any(Path(file).name == path.name for files in benchmark.files.values() for file in files)
+    ]
+    if len(owners) == 1 and path.name != "test.json":
+        return owners[0]
+    return next((name for name in owners if folder.name.lower() in (name, f"{name}_data")), None)
+
+
+def _with_db_ids(examples: list[Example], base: str, roots: list[Path]) -> list[Example]:
+    """S2T files name no database, but they follow the dev items of the set that they were made from."""
+    path = next(filter(None, (BENCHMARKS[base].find("dev", root) for root in roots)), None)
+    db_ids = [example.db_id for example in read_examples(path) if not example.turn] if path else []
+    if len(db_ids) < len(examples):
+        return examples
+    return [replace(example, db_id=db_id) for example, db_id in zip(examples, db_ids, strict=False)]
+
+
+def _database_file(db_id: str, folders: list[Path], split: str) -> Path | None:
+    nested = (f"{split}_database", f"{split}_databases", "database", "databases")
+    names = (
+        *(f"{place}/{db_id}/{db_id}.sqlite" for place in nested),
+        *(f"{place}/{db_id}{suffix}" for place in ("database", ".") for suffix in (".sqlite", ".db")),
+        f"{db_id}-db.added-in-2020.sqlite",
+    )
+    return next(filter(None, (catalog.first_file(folder, names) for folder in folders)), None)

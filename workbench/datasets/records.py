@@ -1,0 +1,88 @@
+"""Examples from the JSON records of each benchmark, told apart by their fields."""
+
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from workbench.datasets.dataset import Example, GoldStep
+from workbench.datasets.files import read_records
+from workbench.errors import DatasetError
+from workbench.sql.text import close_operators
+
+Record = dict[str, Any]
+
+
+def read_examples(path: Path, part: str | None = None) -> list[Example]:
+    """The examples of one file. `part` picks a split where one file holds several, as GeoQuery's does."""
+    examples: list[Example] = []
+    for number, record in enumerate(read_records(path)):
+        try:
+            if "interaction" in record:
+                found = _turns(record, number)
+            elif "sentences" in record:
+                found = _filled_templates(record, path.stem, part)
+            elif "original_utterance" in record:
+                found = _captioned_query(record)
+            else:
+                found = _question(record)
+            examples.extend(Example(index=len(examples), **fields) for fields in found)
+        except KeyError as error:
+            raise DatasetError(f"Record {number + 1} of {path} has no text in {error.args[0]!r}.") from None
+        except (TypeError, IndexError, AttributeError):
+            raise DatasetError(f"Record {number + 1} of {path} is not in a known layout.") from None
+    return examples
+
+
+def _question(record: Record) -> Iterator[Record]:
+    yield {
+        "question": _text(record, "question", "SpiderSynQuestion"),
+        "sql": _text(record, "query", "SQL", "sql"),
+        "db_id": _text(record, "db_id"),
+        "steps": tuple(GoldStep(_text(step, "question"), _text(step, "query")) for step in record.get("steps") or ()),
+        "evidence": record.get("evidence") or "",
+    }
+
+
+def _turns(record: Record, dialogue: int) -> Iterator[Record]:
+    for position, turn in enumerate(record["interaction"]):
+        yield {
+            "question": _text(turn, "utterance"),
+            "sql": close_operators(_text(turn, "query")),
+            "db_id": _text(record, "database_id"),
+            "dialogue": dialogue,
+            "turn": position,
+        }
+
+
+def _captioned_query(record: Record) -> Iterator[Record]:
+    yield {
+        "question": _text(record, "original_utterance"),
+        "sql": close_operators(_text(record, "query")),
+        "db_id": "",
+        "captions": tuple(record["final"]),
+    }
+
+
+def _filled_templates(record: Record, db_id: str, part: str | None) -> Iterator[Record]:
+    # A variable that occurs only in the SQL is blank in the sentence, and takes the template's example.
+    defaults = {variable["name"]: variable["example"] for variable in record["variables"]}
+    for sentence in record["sentences"]:
+        if part in (None, sentence["question-split"]):
+            values = defaults | {name: value for name, value in sentence["variables"].items() if value}
+            yield {
+                "question": _fill(_text(sentence, "text"), values, str),
+                "sql": _fill(record["sql"][0], values, lambda value: value.replace('"', '""')),
+                "db_id": db_id,
+            }
+
+
+def _fill(template: str, values: dict[str, str], written: Callable[[str], str]) -> str:
+    return re.sub(r"\w+", lambda word: written(values.get(word[0], word[0])), template)
+
+
+def _text(record: Record, *names: str) -> str:
+    for name in names:
+        if isinstance(record.get(name), str):
+            return record[name].strip()
+    raise KeyError(names[0])
