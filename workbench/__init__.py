@@ -13,11 +13,15 @@ from workbench.errors import WorkbenchError as WorkbenchError
 if TYPE_CHECKING:
     from workbench.database import Database as Database
     from workbench.datasets import load_dataset as load_dataset
+    from workbench.scoring import judge as judge
+    from workbench.scoring.statistics import compare_runs as compare_runs
 
 # Each name is imported on first use, which keeps `import workbench` quick.
 _MODULE_OF = {
     "Database": "database",
     "load_dataset": "datasets",
+    "judge": "scoring",
+    "compare_runs": "scoring.statistics",
 }
 
 __all__ = ["ModelError", "QueryError", "WorkbenchError"]

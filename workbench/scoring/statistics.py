@@ -1,0 +1,130 @@
+"""How sure an accuracy is, and whether two runs can be told apart.
+
+>>> [round(bound, 3) for bound in wilson_interval(8, 10)], mcnemar_p(fixed=9, broken=1)
+([0.49, 0.943], 0.021484375)
+"""
+
+import math
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import TYPE_CHECKING
+
+from workbench.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+CONFIDENCE = 0.95
+RESAMPLES = 10_000
+# Resampling fewer databases than this gives an interval far too narrow to trust.
+MIN_CLUSTERS = 5
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Two runs on the examples that both answered. Accuracies, `difference` and `interval` are fractions of 1."""
+
+    metric: str
+    examples: int
+    databases: int
+    first_accuracy: float
+    second_accuracy: float
+    fixed: tuple[int, ...]  # indices wrong in the first run and right in the second
+    broken: tuple[int, ...]
+    p_value: float
+    interval: tuple[float, float]
+
+    @property
+    def difference(self) -> float:
+        return self.second_accuracy - self.first_accuracy
+
+    @property
+    def significant(self) -> bool:
+        """Whether the test and the interval both rule out no difference."""
+        return self.p_value < 1 - CONFIDENCE and not self.interval[0] <= 0 <= self.interval[1]
+
+    @property
+    def sentence(self) -> str:
+        low, high = (100 * bound for bound in self.interval)
+        change = f"{abs(100 * self.difference):.1f} points {'above' if self.difference > 0 else 'below'}"
+        unit = "databases" if self.databases >= MIN_CLUSTERS else "examples, as the databases are too few"
+        p_value = "p < 0.001" if self.p_value < 0.001 else f"p = {self.p_value:.3f}"
+        return (
+            f"The second run is {change if self.difference else 'level with'} the first on {self.examples:,} examples "
+            f"({len(self.fixed)} fixed, {len(self.broken)} broken; exact McNemar {p_value}; {CONFIDENCE:.0%} interval "
+            f"{low:+.1f} to {high:+.1f}, resampling {unit}), "
+            f"which {'can' if self.significant else 'cannot'} be told from noise."
+        )
+
+    def __str__(self) -> str:
+        return self.sentence
+
+
+def wilson_interval(right: int, total: int) -> tuple[float, float]:
+    """The 95% Wilson score interval of an accuracy. With no examples it is all of 0 to 1."""
+    if not 0 <= right <= total:
+        raise InputError(f"{right} right answers out of {total} is not an accuracy.")
+    if total == 0:
+        return 0.0, 1.0
+    z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
+    centre = (right + z * z / 2) / (total + z * z)
+    margin = z * math.sqrt(right * (total - right) / total + z * z / 4) / (total + z * z)
+    return (centre - margin if right else 0.0), (centre + margin if right < total else 1.0)
+
+
+def mcnemar_p(fixed: int, broken: int) -> float:
+    """The exact two-sided p-value: how often fair coins would split the changed examples this unevenly."""
+    changed = fixed + broken
+    ways = tail = 1
+    for fewer in range(min(fixed, broken)):
+        ways = ways * (changed - fewer) // (fewer + 1)
+        tail += ways
+    return min(1.0, 2 * tail / 2**changed)
+
+
+def compare_runs(first: "pd.DataFrame", second: "pd.DataFrame", metric: str = "ex", seed: int = 0) -> Comparison:
+    """Compare two tables of verdicts, each with the columns `index`, `db_id` and `metric`, pairing rows by index."""
+    paired = _verdicts(first, metric).merge(_verdicts(second, metric), on="index", suffixes=("", "_second"))
+    if paired.empty:
+        raise InputError("The two runs have no scored example in common.")
+    if (paired["db_id"] != paired["db_id_second"]).any():
+        raise InputError("The two runs are on different data: the same index has a different database in each.")
+    paired = paired.sort_values("index")
+    gain = paired["right_second"] - paired["right"]
+    fixed, broken = (tuple(paired.loc[gain == sign, "index"].tolist()) for sign in (1, -1))
+    databases = paired["db_id"].nunique()
+    clusters = paired["db_id" if databases >= MIN_CLUSTERS else "index"]
+    return Comparison(
+        metric=metric,
+        examples=len(paired),
+        databases=databases,
+        first_accuracy=float(paired["right"].mean()),
+        second_accuracy=float(paired["right_second"].mean()),
+        fixed=fixed,
+        broken=broken,
+        p_value=mcnemar_p(len(fixed), len(broken)),
+        interval=_bootstrap_interval(gain.groupby(clusters).agg(["sum", "size"]), seed),
+    )
+
+
+def _verdicts(run: "pd.DataFrame", metric: str) -> "pd.DataFrame":
+    if "index" not in run.columns:
+        run = run.reset_index(names="index")
+    if missing := [name for name in ("db_id", metric) if name not in run.columns]:
+        raise InputError(f"A run to compare has no column {missing[0]!r}.")
+    if run["index"].duplicated().any():
+        raise InputError("A run to compare holds the same example index twice.")
+    scored = run.loc[run[metric].notna(), ["index", "db_id", metric]].reset_index(drop=True)
+    if not scored[metric].isin([0, 1]).all():
+        raise InputError(f"The column {metric!r} must hold verdicts: 0 and 1, or False and True.")
+    return scored.rename(columns={metric: "right"}).astype({"right": int})
+
+
+def _bootstrap_interval(clusters: "pd.DataFrame", seed: int) -> tuple[float, float]:
+    import numpy as np
+
+    # Clusters with equal totals are interchangeable, so drawing counts of each kind keeps this small for any run.
+    kinds, counts = np.unique(clusters.to_numpy(), axis=0, return_counts=True)
+    totals = np.random.default_rng(seed).multinomial(len(clusters), counts / len(clusters), size=RESAMPLES) @ kinds
+    low, high = np.quantile(totals[:, 0] / totals[:, 1], [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
+    return float(low), float(high)
