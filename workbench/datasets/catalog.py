@@ -8,6 +8,7 @@ from pathlib import Path
 from workbench import paths
 
 TEACHING = "teaching"
+TEST_SUITES = "test-suites"
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,11 @@ def roots(name: str | None = None) -> list[Path]:
 
 def find(name: str, split: str) -> Path | None:
     return next(filter(None, (BENCHMARKS[name].find(split, root) for root in roots(name))), None)
+
+
+def test_suites_folder() -> Path | None:
+    """The official distilled test suites, a folder of SQLite files for each database."""
+    return next(filter(Path.is_dir, (root / TEST_SUITES / "database" for root in roots())), None)
 
 
 def first_file(folder: Path, names: tuple[str, ...]) -> Path | None:

@@ -11,6 +11,7 @@ from workbench.errors import DatasetError
 from workbench.sql.text import close_operators
 
 Record = dict[str, Any]
+_VARIABLE = re.compile(r"\b[a-z_]+\d+\b")
 
 
 def read_examples(path: Path, part: str | None = None) -> list[Example]:
@@ -70,9 +71,11 @@ def _filled_templates(record: Record, db_id: str, part: str | None) -> Iterator[
     for sentence in record["sentences"]:
         if part in (None, sentence["question-split"]):
             values = defaults | {name: value for name, value in sentence["variables"].items() if value}
+            # Of the queries listed as equivalent, the first can name a variable that has no value.
+            template = min(record["sql"], key=lambda sql: not values.keys() >= set(_VARIABLE.findall(sql)))
             yield {
                 "question": _fill(_text(sentence, "text"), values, str),
-                "sql": _fill(record["sql"][0], values, lambda value: value.replace('"', '""')),
+                "sql": _fill(template, values, lambda value: value.replace('"', '""')),
                 "db_id": db_id,
             }
 

@@ -1,0 +1,83 @@
+import shutil
+import threading
+import zipfile
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+import workbench as wb
+from workbench.datasets import catalog, download
+
+TEACHING = wb.load_dataset("teaching")
+
+
+@pytest.fixture
+def archive(tmp_path):
+    """The teaching set, zipped as Spider is."""
+    shutil.copytree(TEACHING.path.parent, tmp_path / "spider_data")
+    shutil.make_archive(tmp_path / "spider", "zip", tmp_path, "spider_data")
+    with zipfile.ZipFile(tmp_path / "spider.zip", "a") as opened:
+        opened.writestr("__MACOSX/dev.json", "junk")
+    return tmp_path / "spider.zip"
+
+
+@pytest.fixture
+def site(archive):
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=archive.parent)) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_a_zip_is_downloaded_with_progress_and_then_listed(site, command):
+    assert "spider            missing" in command("data").stdout
+    result = command("data", "download", "spider", "--url", f"{site}/spider.zip")
+    assert result.returncode == 0 and "100%" in result.stderr
+    assert wb.load_dataset("spider").fingerprint == TEACHING.fingerprint
+    assert "spider            dev, train (24 in dev)" in command("data", "list").stdout
+    assert "already here" in command("data", "download", "spider", "--url", f"{site}/spider.zip").stdout
+
+
+def test_loose_files_are_downloaded_and_use_spiders_databases(site, archive, monkeypatch):
+    monkeypatch.setitem(download.SOURCES, "spider-realistic", {"spider-realistic.json": f"{site}/spider_data/dev.json"})
+    download.download("spider-realistic")
+    assert "2 absent" in wb.load_dataset("spider-realistic").notice
+    download.add_zip("spider", archive)
+    assert not wb.load_dataset("spider-realistic").notice
+
+
+@pytest.mark.parametrize(("file", "message"), [("gone.zip", "404"), ("spider_data/README.md", "cannot be unpacked")])
+def test_a_failed_download_leaves_nothing(site, file, message):
+    with pytest.raises(wb.WorkbenchError, match=message):
+        download.download("spider", f"{site}/{file}")
+    assert not list(catalog.downloads_folder().iterdir())
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("cosql", "no sql_state"), ("sparc", "another data set"), ("x", "Choose")]
+)
+def test_the_wrong_zip_is_refused_in_one_line(archive, command, name, message):
+    result = command("data", "add", name, archive)
+    assert result.returncode == 1 and message in result.stderr and result.stderr.count("\n") == 1
+
+
+def test_a_zip_past_the_size_limit_is_not_unpacked(archive, monkeypatch):
+    monkeypatch.setattr(download, "MAX_UNPACKED_BYTES", 1000)
+    with pytest.raises(wb.WorkbenchError, match="the limit is"):
+        download.add_zip("spider", archive)
+
+
+def test_birds_zip_of_databases_inside_its_zip(tmp_path):
+    shutil.copytree(TEACHING.path.parent / "database", tmp_path / "dev_databases")
+    inner = shutil.make_archive(tmp_path / "dev_databases", "zip", tmp_path, "dev_databases")
+    with zipfile.ZipFile(tmp_path / "bird.zip", "w") as opened:
+        opened.write(inner, "dev_2024/dev_databases.zip")
+        opened.write(TEACHING.path, "dev_2024/dev.json")
+    download.add_zip("bird", tmp_path / "bird.zip")
+    assert not wb.load_dataset("bird").notice
+
+
+def test_test_suites_are_unpacked_by_database(archive):
+    download.add_zip("test-suites", archive)
+    assert (catalog.test_suites_folder() / "outdoor_shop/outdoor_shop.sqlite").is_file()

@@ -1,0 +1,135 @@
+"""Finding the predicted queries in JSON and CSV, where the gold query often lies in the next field."""
+
+import csv
+import io
+import re
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from workbench.errors import DatasetError
+
+_PREDICTION_NAME = re.compile(r"(sql_|query_)?(pred(ict(ed|ion)?)?s?|generated|output)(_?(sql|query|text))?")
+_QUERY_NAMES = ("sql", "query")
+_GOLD_NAME = re.compile(r"gold|ground|truth|target|expected|reference|label|^gt(_|$)")
+_POSITION_NAMES = ("index", "idx", "question_id", "id")
+_QUERY = re.compile(r"\s*(select\b|with\b.*\bselect\b)", re.IGNORECASE | re.DOTALL)
+
+Row = dict[str, Any]
+
+
+class Entry(NamedTuple):
+    sql: str
+    db_id: str = ""
+
+
+def entries_of_json(content: Any, path: Path) -> list[Entry]:
+    if isinstance(content, dict):
+        lists = [value for value in content.values() if isinstance(value, list)]
+        if all(key.isdecimal() for key in content):
+            content = [content[key] for key in sorted(content, key=int)]
+        else:
+            content = lists[0] if len(lists) == 1 else [content]
+    if not isinstance(content, list):
+        raise DatasetError(f"{path.name} should hold a list of queries, or of objects with a 'prediction' field.")
+    items = [turn for item in content for turn in _turns(item)]
+    if any(isinstance(item, dict) for item in items):
+        return _entries([_named(item) if isinstance(item, dict) else {} for item in items], path)
+    return [Entry(_as_query(item)) for item in items]
+
+
+def entries_of_csv(text: str, path: Path, db_ids: Collection[str]) -> list[Entry] | None:
+    """None for a file that is really a query a line."""
+    tables = [_cells(text, delimiter, path) for delimiter in ",;\t"]
+    for table in tables:
+        for position, cells in enumerate(table):
+            if any(_QUERY.match(cell) for cell in cells):
+                break
+            header = [_name(cell) for cell in cells]
+            if any(_PREDICTION_NAME.fullmatch(name) or name in _QUERY_NAMES for name in header):
+                return _entries(_rows(header, table[position + 1 :], path), path)
+    for table in tables:
+        if table and all(len(cells) == 2 and cells[1].strip() in db_ids for cells in table):
+            return [Entry(sql, db_id.strip()) for sql, db_id in table]
+    if all(len(cells) == 1 for cells in tables[0]):
+        return [Entry(sql) for (sql,) in tables[0]]
+    if _QUERY.match(text):
+        return None
+    raise DatasetError(f"{path.name} has no header row with a column named 'prediction', 'pred' or 'sql'.")
+
+
+def _turns(item: Any) -> list[Any]:
+    if isinstance(item, dict) and isinstance(turns := item.get("interaction") or item.get("turns"), list):
+        return [turn for turn in turns if not (isinstance(turn, dict) and turn.get("isUser"))]
+    return item if isinstance(item, list) else [item]
+
+
+def _cells(text: str, delimiter: str, path: Path) -> list[list[str]]:
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    try:
+        rows = list(csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True))
+    except csv.Error as error:
+        raise DatasetError(f"{path.name} cannot be read as CSV: {error}.") from None
+    # A lone "" is how CSV writes an empty prediction; other rows without text are padding.
+    return [cells for cells in rows if cells == [""] or any(cell.strip() for cell in cells)]
+
+
+def _rows(header: list[str], table: list[list[str]], path: Path) -> list[Row]:
+    for name in filter(None, header):
+        if header.count(name) > 1:
+            raise DatasetError(f"{path.name} has two columns named {name!r}. Rename or delete one.")
+    width = max(position for position, name in enumerate(header, 1) if name)
+    for number, cells in enumerate(table, 1):
+        if any(cell.strip() for cell in cells[width:]):
+            raise DatasetError(f"Row {number} of {path.name} has more fields than its header. Put queries in quotes.")
+    return [dict(zip(header, cells, strict=False)) for cells in table if len(header) == 1 or cells != [""]]
+
+
+def _entries(rows: list[Row], path: Path) -> list[Entry]:
+    if not rows:
+        return []
+    field = _prediction_field(rows, path)
+    return [Entry(_as_query(row.get(field)), _as_query(row.get("db_id")).strip()) for row in _in_order(rows, path)]
+
+
+def _prediction_field(rows: list[Row], path: Path) -> str:
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    with_queries = [name for name in names if any(_QUERY.match(_as_query(row.get(name))) for row in rows)]
+    named = [name for name in names if _PREDICTION_NAME.fullmatch(name)]
+    candidates = (
+        [name for name in named if name in with_queries]
+        or named
+        or [name for name in with_queries if not _GOLD_NAME.search(name) and name != "question"]
+        or [name for name in names if name in _QUERY_NAMES]
+    )
+    if len(candidates) != 1:
+        raise DatasetError(
+            f"Cannot tell which field of {path.name} holds the predictions ({', '.join(candidates or names)}). "
+            "Name exactly one of them 'prediction'."
+        )
+    return candidates[0]
+
+
+def _in_order(rows: list[Row], path: Path) -> list[Row]:
+    """Sorted by a field that numbers the rows from 0 or 1, since parallel runs write them as they finish."""
+    for name in _POSITION_NAMES:
+        numbers = [re.fullmatch(r"(\d{1,9})(\.0+)?", str(row.get(name)).strip()) for row in rows]
+        positions = [int(number[1]) for number in numbers if number]
+        if len(positions) == len(rows):
+            if sorted(positions) in (list(range(len(rows))), list(range(1, len(rows) + 1))):
+                return [row for _, row in sorted(zip(positions, rows, strict=True), key=lambda pair: pair[0])]
+            if name == "index" and len(set(positions)) < len(rows):
+                raise DatasetError(f"{path.name} has two predictions with the same index.")
+    return rows
+
+
+def _named(record: Row) -> Row:
+    return {_name(key): value for key, value in record.items()}
+
+
+def _name(header: str) -> str:
+    return re.sub(r"[\s-]+", "_", header.strip().lower())
+
+
+def _as_query(value: Any) -> str:
+    return value if isinstance(value, str) else ""
