@@ -13,15 +13,34 @@ from workbench.errors import WorkbenchError as WorkbenchError
 if TYPE_CHECKING:
     from workbench.database import Database as Database
     from workbench.datasets import load_dataset as load_dataset
+    from workbench.models import Reply as Reply
+    from workbench.models import Request as Request
+    from workbench.models import Watch as Watch
+    from workbench.prompting import Answer as Answer
+    from workbench.prompting import Step as Step
+    from workbench.prompting import annotate as annotate
+    from workbench.prompting import ask as ask
+    from workbench.prompting import extract_sql as extract_sql
+    from workbench.prompting import intercol as intercol
+    from workbench.runs import list_runs as list_runs
+    from workbench.runs import load_run as load_run
+    from workbench.runs import run_of_predictions as run_of_predictions
+    from workbench.runs import run_questions as run_questions
     from workbench.scoring import judge as judge
     from workbench.scoring.statistics import compare_runs as compare_runs
 
 # Each name is imported on first use, which keeps `import workbench` quick.
 _MODULE_OF = {
     "Database": "database",
+    **dict.fromkeys(("Reply", "Request", "Watch"), "models"),
+    **dict.fromkeys(("Answer", "Step", "annotate", "ask", "extract_sql", "intercol"), "prompting"),
     "load_dataset": "datasets",
     "judge": "scoring",
     "compare_runs": "scoring.statistics",
+    "list_runs": "runs",
+    "load_run": "runs",
+    "run_of_predictions": "runs",
+    "run_questions": "runs",
 }
 
 __all__ = ["ModelError", "QueryError", "WorkbenchError"]

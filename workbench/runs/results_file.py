@@ -1,0 +1,86 @@
+"""A run as a JSON file that may be committed: predictions, verdicts and costs, without any benchmark text."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from difflib import SequenceMatcher
+from pathlib import Path
+from typing import Any
+
+from workbench.datasets import Dataset
+from workbench.datasets.files import parse_json, read_text
+from workbench.errors import DatasetError, StoreError
+from workbench.runs.run import Result, Run
+
+FORMAT = "workbench-results"
+FORMAT_VERSION = 1
+
+# A step's own words, and [start, end] ranges of the words of the question.
+Edit = Sequence[str | Sequence[int]]
+
+
+def write_results(run: Run, path: Path) -> None:
+    dataset = run.dataset()
+    head = {"format": FORMAT, "version": FORMAT_VERSION, "kind": run.kind, "total": run.total, "settings": run.settings}
+    # A result a line keeps the differences between two commits readable.
+    lines = ",\n".join(json.dumps(_shareable(result, dataset[result.index].question)) for result in run.results)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(path.name + ".partial")
+    partial.write_text(f'{json.dumps(head)[:-1]}, "results": [\n{lines}\n]}}\n', encoding="utf-8")
+    partial.replace(path)
+
+
+def read_results(path: Path) -> Run:
+    """Without the data set, the words that steps took from the question read as "…"."""
+    content = parse_json(read_text(path), path)
+    if not isinstance(content, dict) or content.get("format") != FORMAT:
+        raise StoreError(f"{path} is not a results file of the workbench.")
+    try:
+        if content["version"] > FORMAT_VERSION:
+            raise StoreError(f"{path} has format {content['version']}, from a newer workbench. Upgrade to read it.")
+        run = Run(content["kind"], content["settings"], content["total"])
+        try:
+            dataset = run.dataset()
+        except DatasetError:
+            dataset = None
+        return replace(run, results=tuple(_restored(record, dataset) for record in content["results"]))
+    except (LookupError, TypeError, ValueError) as error:
+        raise StoreError(f"The results file {path} is damaged ({error!r}).") from None
+
+
+def as_edit(text: str, question: str) -> Edit:
+    """A text as what it shares with the question and what it adds.
+
+    >>> as_edit("List all the books.", "List the books by year.")
+    [[0, 1], ' all', [1, 3], [5, 6]]
+    """
+    words = _words(text)
+    return [
+        [start, end] if tag == "equal" else "".join(words[first:last])
+        for tag, start, end, first, last in SequenceMatcher(None, _words(question), words, False).get_opcodes()
+        if tag != "delete"
+    ]
+
+
+def apply_edit(edit: Edit, question: str | None) -> str:
+    words = None if question is None else _words(question)
+    return "".join(
+        part if isinstance(part, str) else " …" if words is None else "".join(words[part[0] : part[1]]) for part in edit
+    )
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\s*(?:\w+|\S)|\s+", text)
+
+
+def _shareable(result: Result, question: str) -> dict[str, Any]:
+    record = {name: value for name, value in vars(result).items() if name not in ("prompt", "reply")}
+    steps = [(as_edit(step.question, question), step.columns, step.sql) for step in result.steps]
+    return {**record, "steps": steps, "seconds": round(result.seconds, 3)}
+
+
+def _restored(record: dict[str, Any], dataset: Dataset | None) -> Result:
+    question = dataset[record["index"]].question if dataset else None
+    steps = [(apply_edit(edit, question), pairs, sql) for edit, pairs, sql in record["steps"]]
+    return Result.from_stored({**record, "steps": steps})

@@ -1,0 +1,143 @@
+"""A run as a value: what was set, and what came out for each example."""
+
+import hashlib
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from workbench.datasets import Dataset, load_dataset
+from workbench.datasets.predictions import official_format
+from workbench.errors import DatasetError, InputError
+from workbench.scoring.statistics import wilson_interval
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class StoredStep(NamedTuple):
+    question: str
+    columns: tuple[tuple[str, str], ...] = ()
+    sql: str | None = None
+
+
+@dataclass(frozen=True)
+class Result:
+    """What one example gave. `prediction` is a query or a caption, and None when the reply held none."""
+
+    index: int
+    prediction: str | None
+    # By metric. A metric that could not be taken is left out, so that it never counts as wrong.
+    verdicts: Mapping[str, float] = field(default_factory=dict)
+    steps: tuple[StoredStep, ...] = ()
+    prompt: str = ""
+    reply: str = ""
+    calls: int = 0
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    seconds: float = 0.0
+    # Further columns of the run's table, such as db_id. They are exported, so they hold no benchmark text.
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def from_stored(cls, stored: dict[str, Any]) -> "Result":
+        steps = (StoredStep(text, tuple(map(tuple, pairs)), sql) for text, pairs, sql in stored["steps"])
+        return cls(**{**stored, "steps": tuple(steps)})
+
+
+@dataclass(frozen=True, repr=False)
+class Run:
+    kind: str
+    settings: Mapping[str, Any]  # all that can change a result; other settings are another run
+    total: int
+    results: tuple[Result, ...] = ()
+    failures: Mapping[int, str] = field(default_factory=dict)  # examples whose model call failed, and why
+    dataset_path: str = ""
+
+    @property
+    def id(self) -> str:
+        return hashlib.sha256(json.dumps([self.kind, self.settings], sort_keys=True).encode()).hexdigest()[:12]
+
+    @property
+    def title(self) -> str:
+        return title_of(self.settings)
+
+    @property
+    def complete(self) -> bool:
+        return len(self.results) == self.total
+
+    def __repr__(self) -> str:
+        failed = f", {len(self.failures):,} failed calls" if self.failures else ""
+        return f"<Run {self.id}: {self.title}, {len(self.results):,} of {self.total:,} done{failed}>"
+
+    def summary(self) -> str:
+        """Progress, and each right-or-wrong metric with its 95% interval."""
+        lines = [repr(self)[1:-1]]
+        for metric in dict.fromkeys(name for result in self.results for name in result.verdicts):
+            values = [result.verdicts[metric] for result in self.results if metric in result.verdicts]
+            if set(values) <= {0, 1}:
+                right, (low, high) = int(sum(values)), wilson_interval(int(sum(values)), len(values))
+                lines.append(f"{metric:<10}{right / len(values):.1%} ({right}/{len(values)}; {low:.1%} to {high:.1%})")
+            else:
+                lines.append(f"{metric:<10}{sum(values) / len(values):.3f} (mean of {len(values)})")
+        return "\n".join(lines)
+
+    def frame(self) -> "pd.DataFrame":
+        """A row for each finished example, with a column for each metric. `attrs` holds the settings."""
+        import pandas as pd
+
+        names = ["prediction", "steps", "prompt", "reply", "calls", "prompt_tokens", "completion_tokens", "seconds"]
+        rows = [
+            {"index": result.index, **result.details, **result.verdicts, **{n: getattr(result, n) for n in names}}
+            for result in self.results
+        ]
+        frame = pd.DataFrame(rows, columns=None if rows else ["index", *names])
+        frame.attrs = dict(self.settings.items())
+        return frame
+
+    def dataset(self) -> Dataset:
+        """The data set that the run was made on, wherever it now lies."""
+        name, split = self.settings["dataset"], self.settings["split"]
+        problem = None
+        for place in filter(None, (self.dataset_path, name)):
+            try:
+                data = load_dataset(place, split)
+            except DatasetError as error:
+                problem = problem or error
+                continue
+            if data.fingerprint == self.settings["fingerprint"]:
+                return data
+            problem = DatasetError(f"The examples in {data.path} are not those that run {self.id} was made on.")
+        raise problem or DatasetError(f"Run {self.id} names no data set.")
+
+    def save_predictions(self, path: str | os.PathLike[str]) -> None:
+        """Write the official format: a query a line, in the data set's order, and a blank line between dialogues."""
+        if not self.complete:
+            raise InputError(f"Run {self.id} has {len(self.results)} of {self.total} examples. Resume it first.")
+        dialogues = [result.details.get("dialogue") for result in self.results]
+        text = official_format([result.prediction for result in self.results], dialogues)
+        Path(path).expanduser().write_text(text, encoding="utf-8", errors="replace")
+
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Write a results file that may be shared or committed: it holds no prompts, questions or gold queries."""
+        from workbench.runs.results_file import write_results
+
+        write_results(self, Path(path).expanduser())
+
+
+def dataset_settings(dataset: Dataset) -> dict[str, Any]:
+    """The settings by which every kind of run names its data."""
+    return {
+        "dataset": dataset.name,
+        "split": dataset.split,
+        "fingerprint": dataset.fingerprint,
+        "databases": dataset.database_fingerprint(),
+    }
+
+
+def title_of(settings: Mapping[str, Any]) -> str:
+    model = str(settings.get("model") or settings.get("system") or "").rpartition("/")[2]
+    parts = [settings.get("method"), model, f"{settings.get('dataset', '')} {settings.get('split', '')}".strip()]
+    return ", ".join(filter(None, parts))

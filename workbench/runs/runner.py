@@ -1,0 +1,166 @@
+"""The one runner: it works through an experiment's examples, saves each as it finishes, and resumes."""
+
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from filelock import FileLock, Timeout
+from tqdm import tqdm
+
+from workbench import paths
+from workbench.errors import ContextWindowError, InputError, ModelError, Stopped
+from workbench.models import Watch
+from workbench.runs import store
+from workbench.runs.run import Result, Run
+
+MAX_WORKERS = 256
+MAX_FAILURES_IN_A_ROW = 10
+_PASSES = 2
+
+Chain = Sequence[int]
+
+
+@dataclass(frozen=True)
+class Experiment:
+    kind: str
+    settings: Mapping[str, Any]
+    # Example indices. Those of one chain, such as the turns of a dialogue, are solved in order.
+    chains: Sequence[Chain]
+    # Takes an index and the earlier results of its chain. Raises ModelError when a call gave no reply.
+    solve: Callable[[int, Sequence[Result], Watch], Result]
+    dataset_path: str = ""
+
+
+class Progress(NamedTuple):
+    done: int
+    failed: int
+    total: int
+
+
+def execute(
+    experiment: Experiment,
+    workers: int = 1,
+    watch: Watch | None = None,
+    on_progress: Callable[[Progress], None] = lambda progress: None,
+) -> Run:
+    """Do what is still missing of a run. When `watch` stops it, what is finished so far comes back."""
+    if not 1 <= workers <= MAX_WORKERS:
+        raise InputError(f"The number of workers must be from 1 to {MAX_WORKERS}, not {workers}.")
+    watch = watch or Watch()
+    total = sum(map(len, experiment.chains))
+    run = Run(experiment.kind, experiment.settings, total, dataset_path=experiment.dataset_path)
+    with suppress(Stopped), _sole_writer(run.id, watch):
+        attempt = _Attempt(experiment, _as_stored(run), watch, on_progress)
+        attempt.report()
+        for _ in range(_PASSES):
+            attempt.work_through(attempt.unfinished(), workers)
+    return _as_stored(run)
+
+
+@contextmanager
+def progress_bar(hidden: bool = False) -> Iterator[Callable[[Progress], None]]:
+    """A listener that draws progress, once the work has taken long enough to need it."""
+    with tqdm(unit=" examples", disable=hidden, delay=2) as bar:
+
+        def show(progress: Progress) -> None:
+            if bar.total is None:  # what a resumed run already has must not count toward its speed
+                bar.total, bar.n, bar.initial, bar.last_print_n = progress.total, *[progress.done] * 3
+            bar.set_postfix_str(f"{progress.failed} failed" if progress.failed else "", refresh=False)
+            bar.update(progress.done - bar.n)
+
+        yield show
+
+
+def _as_stored(run: Run) -> Run:
+    return replace(store.stored_run(run.id), dataset_path=run.dataset_path) if store.has_run(run.id) else run
+
+
+@contextmanager
+def _sole_writer(run_id: str, watch: Watch) -> Iterator[None]:
+    """Two kernels on one run would ask every question twice. The system frees the lock of one that is killed."""
+    lock = FileLock(paths.home() / "locks" / f"{run_id}.lock")
+    told = False
+    while not lock.is_locked:
+        try:
+            lock.acquire(timeout=0.2)
+        except Timeout:
+            watch.raise_if_stopped()
+            if not told:
+                watch.on_notice(f"Run {run_id} is under way in another process. Waiting for it.")
+                told = True
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+class _Attempt:
+    """The state that the workers of one `execute` call share."""
+
+    def __init__(self, experiment: Experiment, run: Run, watch: Watch, on_progress: Callable[[Progress], None]) -> None:
+        self.experiment, self.run = experiment, replace(run, results=())
+        self.watch, self.on_progress = watch, on_progress
+        self.results = {result.index: result for result in run.results}
+        self.failed = set(run.failures)
+        self.too_long: set[int] = set()
+        self.failures_in_a_row = 0
+        self.abandoned = False
+        self.lock = threading.Lock()
+
+    def unfinished(self) -> list[Chain]:
+        """Untried chains first, so that examples which always fail cannot hold up the others."""
+        chains = [c for c in self.experiment.chains if c[-1] not in self.results and self.too_long.isdisjoint(c)]
+        return sorted(chains, key=lambda chain: not self.failed.isdisjoint(chain))
+
+    def work_through(self, chains: list[Chain], workers: int) -> None:
+        if workers == 1:
+            for chain in chains:
+                self._follow(chain)
+            return
+        with ThreadPoolExecutor(workers) as pool:
+            try:
+                for future in as_completed([pool.submit(self._follow, chain) for chain in chains]):
+                    future.result()
+            except BaseException:
+                self.abandoned = True  # calls that are under way still finish and are saved
+                raise
+
+    def report(self) -> None:
+        self.on_progress(Progress(len(self.results), len(self.failed), self.run.total))
+
+    def _follow(self, chain: Chain) -> None:
+        for position, index in enumerate(chain):
+            if self.abandoned:
+                return
+            if index in self.results:
+                continue
+            self.watch.raise_if_stopped()
+            try:
+                result = self.experiment.solve(index, [self.results[i] for i in chain[:position]], self.watch)
+            except ModelError as error:
+                self._note_failure(index, error)
+                return
+            with self.lock:
+                store.save_run(replace(self.run, results=(result,)))
+                self.results[index] = result
+                self.failed.discard(index)
+                self.failures_in_a_row = 0
+                self.report()
+
+    def _note_failure(self, index: int, error: ModelError) -> None:
+        with self.lock:
+            store.save_failure(self.run, index, str(error))
+            self.failed.add(index)
+            self.report()
+            if isinstance(error, ContextWindowError):
+                self.too_long.add(index)
+                return
+            self.failures_in_a_row += 1
+            if self.failures_in_a_row >= MAX_FAILURES_IN_A_ROW:
+                raise ModelError(
+                    f"Run {self.run.id} paused after {MAX_FAILURES_IN_A_ROW} failed calls in a row, with "
+                    f"{len(self.results)} of {self.run.total} examples saved. Start it again to resume. {error}"
+                ) from None
