@@ -8,6 +8,7 @@
 from sqlglot import exp
 
 AGGREGATES = (exp.Count, exp.Sum, exp.Avg, exp.Min, exp.Max)
+COMPARISONS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE)
 
 
 def bare(node: exp.Expr) -> exp.Expr:
@@ -23,6 +24,14 @@ def branches(query: exp.Expr) -> list[exp.Expr]:
     return [*branches(query.this), *branches(query.expression)] if isinstance(query, exp.SetOperation) else [query]
 
 
+def set_operators(query: exp.Expr) -> list[str]:
+    """The `union`, `intersect` or `except` between each two of `branches(query)`."""
+    query = bare(query)
+    if not isinstance(query, exp.SetOperation):
+        return []
+    return [*set_operators(query.this), query.key, *set_operators(query.expression)]
+
+
 def items(query: exp.Expr, clause: str) -> list[exp.Expr]:
     """What a query's `group` or `order` clause lists."""
     found = query.args.get(clause)
@@ -35,9 +44,19 @@ def join_conditions(select: exp.Expr) -> list[exp.Expr]:
     return [on for on in found if on is not None and not (isinstance(on, exp.Boolean) and on.this)]
 
 
+def filters(select: exp.Expr) -> list[exp.Expr]:
+    """A SELECT's ON conditions, WHERE and HAVING, as far as it has them."""
+    return [*join_conditions(select), *(select.args[name] for name in ("where", "having") if select.args.get(name))]
+
+
 def conditions(node: exp.Expr | None) -> list[exp.Expr]:
     """The predicates that AND and OR combine in a WHERE, HAVING or ON, left to right."""
     return _flattened(node)[::2]
+
+
+def conjuncts(node: exp.Expr | None) -> list[exp.Expr]:
+    """The parts of a condition that must all hold. An OR stays one part."""
+    return _flattened(node, (exp.And,))[::2]
 
 
 def connectors(node: exp.Expr | None) -> list[str]:
@@ -63,9 +82,9 @@ def subqueries(node: exp.Expr) -> list[exp.Expr]:
     return list(filter(is_query, node.walk(bfs=False, prune=is_query)))
 
 
-def _flattened(node: exp.Expr | None) -> list[exp.Expr]:
+def _flattened(node: exp.Expr | None, kinds: tuple[type[exp.Expr], ...] = (exp.And, exp.Or)) -> list[exp.Expr]:
     while isinstance(node, exp.Where | exp.Having | exp.Paren):
         node = node.this
-    if isinstance(node, exp.And | exp.Or):
-        return [*_flattened(node.this), node, *_flattened(node.expression)]
+    if isinstance(node, kinds):
+        return [*_flattened(node.this, kinds), node, *_flattened(node.expression, kinds)]
     return [] if node is None else [node]

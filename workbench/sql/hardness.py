@@ -12,8 +12,8 @@ from workbench.sql.clauses import (
     branches,
     conditions,
     connectors,
+    filters,
     items,
-    join_conditions,
     subqueries,
     without_not,
 )
@@ -28,17 +28,25 @@ def hardness(sql: str, schema_names: Names | None = None) -> str:
     tree = parse(sql, schema_names)
     # Only the first SELECT is weighed; all that a set operation adds to it counts as one nested query.
     select, *others = branches(tree)
-    filters = [*join_conditions(select), select.args.get("where"), select.args.get("having")]
-    predicates = [predicate for clause in filters for predicate in conditions(clause)]
+    predicates = [predicate for clause in filters(select) for predicate in conditions(clause)]
 
     clauses = sum(bool(select.args.get(name)) for name in ("where", "group", "order", "limit"))
     clauses += len(select.args.get("joins") or [])
-    clauses += sum(connectors(clause).count("or") for clause in filters)
+    clauses += counted_ors(select)
     clauses += sum(isinstance(without_not(predicate)[1], exp.Like) for predicate in predicates)
     nested = bool(others) + len(tree.ctes) + sum(len(subqueries(predicate)) for predicate in predicates)
     lengths = [len(select.expressions), len(conditions(select.args.get("where"))), len(items(select, "group"))]
     plurals = sum(count > 1 for count in [*lengths, _aggregate_count(select)])
     return _level(clauses, plurals, nested)
+
+
+def counted_ors(select: exp.Expr) -> int:
+    """The ORs that the benchmark sees in a SELECT: it reads past one that follows a comparison of two columns in ON."""
+    return sum(
+        connector == "or" and not (clause.arg_key == "on" and isinstance(before.args.get("expression"), exp.Column))
+        for clause in filters(select)
+        for before, connector in zip(conditions(clause), connectors(clause), strict=False)
+    )
 
 
 def _aggregate_count(select: exp.Expr) -> int:
