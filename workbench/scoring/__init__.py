@@ -1,4 +1,7 @@
-"""Whether a query is right, why it is wrong, and whether two runs differ."""
+"""Whether a query is right, why it is wrong, and whether two runs differ.
+
+Only the verdicts are imported here, as the rest would load pandas for everyone who judges a query.
+"""
 
 from workbench.scoring.verdicts import MODES, Verdict, judge
 

@@ -82,10 +82,12 @@ class Expected:
         self.gold, self.db, self.mode, self.timeout = gold, db, mode, timeout
         self.result = Rows((), [])
         self.failure: Verdict | None = None
+        self.is_too_slow = False
         try:
             self.result = self._fetch(gold)
         except QueryError as error:
             self.failure = Verdict("gold_error", f"The gold query fails: {error}")
+            self.is_too_slow = isinstance(error, QueryTimeout)
 
     def judge(self, prediction: str) -> Verdict:
         if self.failure is not None:
