@@ -1,0 +1,93 @@
+"""Keeping columns attached to their tables while parts move from one query to another with other aliases."""
+
+from itertools import count
+
+from sqlglot import exp
+
+from workbench.sql.columns import Names, source_of, sources, spelling, table_of
+from workbench.sql.parse import render
+from workbench.sql.signature import origin, referent
+
+_ORIGIN, _FROM_GOLD = "origin", "from_gold"
+
+
+def note_origins(tree: exp.Expr, schema: Names, is_gold: bool) -> None:
+    """Write on each column where it comes from. The note survives copying."""
+    for column in tree.find_all(exp.Column):
+        column.meta[_FROM_GOLD] = is_gold
+        if source_of(column, schema) is not None:
+            column.meta[_ORIGIN] = origin(column, schema)
+
+
+def spell_out_references(select: exp.Expr, schema: Names) -> None:
+    """Put a SELECT's outputs themselves where its other clauses refer to them by alias or position."""
+    for node in list(select.find_all(exp.Column, exp.Literal)):
+        is_own = node.find_ancestor(exp.Select, exp.SetOperation) is select
+        if is_own and (meant := referent(node, schema)) is not node:
+            node.replace(meant.copy())
+
+
+def rebind(tree: exp.Expr, schema: Names) -> None:
+    """Qualify each column for the tables that are now around it."""
+    for column in list(tree.find_all(exp.Column)):
+        if _ORIGIN not in column.meta:
+            continue
+        source = _source_now(column, schema)
+        if source is None:
+            if source_of(column, schema) is None:
+                column.set("table", None)  # its table is gone; another may have a column of that name
+            continue
+        neighbours = sources(source.parent_select) if source.parent_select else []
+        offering = [
+            other for other in neighbours if spelling(column.name, schema.get(table_of(other, schema) or "", ()))
+        ]
+        wants_one = (len(neighbours) > 1 or source.alias) if column.meta[_FROM_GOLD] else column.table
+        if wants_one or len(offering) > 1 or source.parent_select is not column.parent_select:
+            column.set("table", (source.args.get("alias") or source).this.copy())
+        else:
+            column.set("table", None)
+
+
+def adopt_from_clause(select: exp.Expr, gold: exp.Select, schema: Names) -> None:
+    """Give a SELECT the gold's tables and joins, under its own aliases."""
+    assert isinstance(select, exp.Select)
+    own: dict[str, list[str]] = {}
+    for source in sources(select):
+        own.setdefault(table_of(source, schema) or "", []).append(source.alias)
+    taken = {source.alias_or_name.lower() for source in select.root().find_all(exp.Table, exp.Subquery)}
+    unused = (name for number in count(1) if (name := f"T{number}").lower() not in taken)
+    uses_aliases = any(alias for aliases in own.values() for alias in aliases)
+    copy = gold.copy()
+    select.set("from_", copy.args.get("from_"))
+    select.set("joins", copy.args.get("joins"))
+    named = set()
+    for source in sources(select):
+        if table := table_of(source, schema):
+            alias = own[table].pop(0) if own.get(table) else next(unused) if uses_aliases or table in named else ""
+            source.set("alias", exp.TableAlias(this=exp.to_identifier(alias)) if alias else None)
+            named.add(table)
+
+
+def readable(node: exp.Expr) -> str:
+    """A part of a query as text that stands by itself: table names in place of aliases, where a column needs one."""
+    copy = node.copy()
+    for original, column in zip(node.find_all(exp.Column), list(copy.find_all(exp.Column)), strict=True):
+        select, found = original.parent_select, original.meta.get(_ORIGIN)
+        if found and select and column.parent_select is None:
+            column.set("table", exp.to_identifier(found[0]) if len(sources(select)) > 1 or found[2] else None)
+    return render(copy)
+
+
+def _source_now(column: exp.Column, schema: Names) -> exp.Expr | None:
+    if column.meta[_ORIGIN] is None:
+        return None
+    table, mention, outward = column.meta[_ORIGIN]
+    scopes = []
+    select = column.parent_select
+    while select is not None:
+        scopes.append(select)
+        select = select.parent_select
+    for scope in scopes[outward : outward + 1]:
+        if mentions := [source for source in sources(scope) if table_of(source, schema) == table]:
+            return mentions[min(mention, len(mentions) - 1)]
+    return None

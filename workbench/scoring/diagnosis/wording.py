@@ -1,0 +1,50 @@
+"""An edit in words."""
+
+from contextlib import suppress
+
+from sqlglot import exp
+
+from workbench.database import Database
+from workbench.errors import QueryError
+from workbench.scoring.diagnosis import causes
+from workbench.scoring.diagnosis.binding import readable
+from workbench.scoring.diagnosis.edits import Edit
+from workbench.sql.columns import pair_of
+from workbench.sql.parse import render
+from workbench.sql.text import literal, quote_name
+
+_LOOKUP_SECONDS = 0.2
+
+
+def in_words(edit: Edit, db: Database) -> str:
+    if edit.wording:
+        return edit.wording
+    before, after = (None if part is None else readable(part) for part in (edit.before, edit.after))
+    noun = {causes.MISSING_OUTPUT: "the output ", causes.EXTRA_OUTPUT: "the output "}.get(edit.cause, "")
+    noun = "the condition " if edit.cause in (causes.MISSING_CONDITION, causes.EXTRA_CONDITION) else noun
+    if before is None or after is None:
+        return f"Add {noun}{after}." if before is None else f"Remove {noun}{before}."
+    return f"Replace {before} with {after}.{_stored_value(edit, db) if edit.cause == causes.WRONG_VALUE else ''}"
+
+
+def _stored_value(edit: Edit, db: Database) -> str:
+    """What the database holds, for a value that a column is asked to equal."""
+    assert edit.before is not None and edit.after is not None
+    comparison = edit.before.parent
+    column = comparison.find(exp.Column) if isinstance(comparison, exp.EQ | exp.NEQ | exp.In) else None
+    pair = None if column is None else pair_of(column, db.schema.names)
+    if pair is None:
+        return ""
+    table, name = map(quote_name, pair)
+    with suppress(QueryError):
+        written, wanted = (
+            db.fetch(f"SELECT {name} FROM {table} WHERE {name} = {render(value)} LIMIT 1", _LOOKUP_SECONDS).rows
+            for value in (edit.before, edit.after)
+        )
+        where = ".".join(pair)
+        if wanted:
+            return f" {where} stores {literal(wanted[0][0])}" + (
+                "." if written else f", and never {render(edit.before)}."
+            )
+        return f" {where} stores " + (f"{literal(written[0][0])}, but not the gold's value." if written else "neither.")
+    return ""
