@@ -27,7 +27,11 @@ if TYPE_CHECKING:
     from workbench.runs import run_of_predictions as run_of_predictions
     from workbench.runs import run_questions as run_questions
     from workbench.scoring import judge as judge
+    from workbench.scoring.counterexamples import counterexample as counterexample
+    from workbench.scoring.diagnosis import diagnose as diagnose
+    from workbench.scoring.scores import score as score
     from workbench.scoring.statistics import compare_runs as compare_runs
+    from workbench.scoring.summaries import summarize as summarize
 
 # Each name is imported on first use, which keeps `import workbench` quick.
 _MODULE_OF = {
@@ -41,6 +45,10 @@ _MODULE_OF = {
     "load_run": "runs",
     "run_of_predictions": "runs",
     "run_questions": "runs",
+    "counterexample": "scoring.counterexamples",
+    "diagnose": "scoring.diagnosis",
+    "score": "scoring.scores",
+    "summarize": "scoring.summaries",
 }
 
 __all__ = ["ModelError", "QueryError", "WorkbenchError"]

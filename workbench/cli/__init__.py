@@ -4,11 +4,12 @@ import sys
 
 import typer
 
-from workbench.cli import data, run, sql
+from workbench.cli import data, run, score, sql
 from workbench.errors import WorkbenchError
 
 app = typer.Typer(help="A workbench for text-to-SQL reasoning.", add_completion=False, pretty_exceptions_enable=False)
 app.command("sql")(sql.sql)
+app.command("score")(score.score)
 app.add_typer(run.app, name="run")
 app.add_typer(data.app, name="data")
 
