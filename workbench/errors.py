@@ -37,6 +37,10 @@ class ContextWindowError(ModelError):
     """A prompt that does not fit the model's context window."""
 
 
+class GrammarError(ModelError):
+    """A grammar that cannot be compiled, or a given start that it does not allow."""
+
+
 class StoreError(WorkbenchError):
     """Stored runs, labels or replies that cannot be read or written."""
 

@@ -4,23 +4,29 @@ import sys
 
 import typer
 
-from workbench.cli import data, run, score, sql
+from workbench.cli import ask, lab, record, data, run, score, sql
 from workbench.errors import WorkbenchError
 
 app = typer.Typer(help="A workbench for text-to-SQL reasoning.", add_completion=False, pretty_exceptions_enable=False)
+app.command("lab")(lab.lab)
+app.command("ask")(ask.ask)
+app.command("record")(record.record)
 app.command("sql")(sql.sql)
 app.command("score")(score.score)
 app.add_typer(run.app, name="run")
 app.add_typer(data.app, name="data")
 
 
-@app.callback()
-def _group() -> None:
-    """Keeps typer from folding a lone subcommand into the main one."""
-
-
 def main() -> None:
     try:
-        app()
+        sys.exit(app(standalone_mode=False))
+    except typer.Abort:
+        sys.exit("workbench: interrupted")
+    except typer.TyperException as error:
+        sys.exit(_one_line(f"{error.format_message()} See workbench --help."))
     except (WorkbenchError, OSError) as error:
-        sys.exit("workbench: " + " ".join(str(error).split()))
+        sys.exit(_one_line(str(error)))
+
+
+def _one_line(message: str) -> str:
+    return "workbench: " + " ".join(message.split())

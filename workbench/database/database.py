@@ -29,6 +29,11 @@ class Database:
         except sqlite3.Error as error:
             raise DatabaseError(f"{os.fspath(path)} cannot be read as a SQLite database: {error}.") from None
 
+    @classmethod
+    def of(cls, db: "Database | str | os.PathLike[str]") -> "Database":
+        """For functions that take a database or its path."""
+        return db if isinstance(db, Database) else cls(db)
+
     def run(self, sql: str, timeout: float = DEFAULT_TIMEOUT) -> "pd.DataFrame":
         """The rows of one query. Raises QueryError if it fails, writes or goes past a limit."""
         return self.fetch(sql, timeout).frame()

@@ -55,6 +55,16 @@ def one_line(sql: str) -> str:
     return "".join(parts)
 
 
+def has_valid_syntax(sql: str) -> bool:
+    """Whether SQLite's parser accepts a statement, whatever tables and columns it names. Nothing is executed."""
+    with closing(sqlite3.connect(":memory:")) as connection:
+        try:
+            connection.execute(f"EXPLAIN {sql}")
+        except (sqlite3.Error, UnicodeError) as error:
+            return not re.search("syntax error|incomplete input|unrecognized token", str(error))
+    return True
+
+
 def quote_name(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 

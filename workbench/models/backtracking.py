@@ -1,0 +1,211 @@
+"""Where to go back to when SQLite rejects a query that the grammar allowed, and what to write there.
+
+A grammar knows the database's names but not which are in scope. The model writes everything after the new start.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sqlglot import exp
+
+from workbench.database import Schema
+from workbench.database.joins import Link, join_path
+from workbench.errors import SqlParseError
+from workbench.sql.columns import is_resolvable, sources, spelling, table_of
+from workbench.sql.parse import parse
+from workbench.sql.spans import end_of_from, span_of
+from workbench.sql.text import lex, written_name
+
+
+class Restart(NamedTuple):
+    begun: str
+    avoid: tuple[str, ...] = ()
+
+
+def restarts(sql: str, error: str, schema: Schema) -> list[Restart]:
+    """New starts for a rejected query, the most promising first."""
+    try:
+        tree = parse(sql, schema.names)
+    except SqlParseError:
+        return list(_before_repetition(sql))
+    named = error.partition(": ")[2].lower()
+    columns = sorted(tree.find_all(exp.Column), key=span_of)
+    blamed = [column for column in columns if ".".join(part.name for part in column.parts).lower() == named]
+    found: list[Restart] = []
+    if error.startswith("no such column"):
+        for column in [column for column in blamed if not is_resolvable(column, schema.names)][:1] or blamed[:1]:
+            found += _for_missing_column(sql, column, schema)
+    elif error.startswith("ambiguous column"):
+        for column in [column for column in blamed if len(_suppliers(column, schema)) > 1][:1]:
+            found += _for_ambiguous_column(sql, column, schema)
+    else:
+        found += _for_misuse(sql, tree, error)
+    return [*found, *_before_repetition(sql)]
+
+
+def _for_missing_column(sql: str, column: exp.Column, schema: Schema) -> Iterator[Restart]:
+    join = column.find_ancestor(exp.Join, exp.Select)
+    if isinstance(join, exp.Join):
+        yield from _rejoined(sql, join, schema)
+    named = spelling(column.table, schema.names)
+    lacks_only_its_table = named is not None and spelling(column.name, schema.names[named]) is not None
+    if not lacks_only_its_table:
+        yield from _respelt(sql, column, schema)
+    requalified = [_requalified(sql, column, source) for source in _suppliers(column, schema)]
+    joined = list(_joined(sql, column, schema))
+    yield from joined + requalified if lacks_only_its_table else requalified + joined
+    yield _instead_of(sql, span_of(column.this)[0])
+    yield _instead_of(sql, span_of(column)[0])
+
+
+def _for_ambiguous_column(sql: str, column: exp.Column, schema: Schema) -> Iterator[Restart]:
+    suppliers = _suppliers(column, schema)
+    if column.table:  # one name was given to two tables
+        namesakes = [source for source in suppliers if source.alias_or_name.lower() == column.table.lower()]
+        yield from (_before_join(sql, source) for source in namesakes[1:2])
+    else:
+        yield from (_requalified(sql, column, source) for source in suppliers)
+
+
+def _for_misuse(sql: str, tree: exp.Query, error: str) -> Iterator[Restart]:
+    for aggregate in tree.find_all(exp.AggFunc) if "aggregate" in error else ():
+        clause = aggregate.find_ancestor(exp.Select, exp.Where, exp.Group, exp.Order, exp.Join, exp.AggFunc)
+        if "start" not in aggregate.meta or clause is None or isinstance(clause, exp.Select):
+            continue
+        start = aggregate.meta["start"]
+        if isinstance(clause, exp.Where | exp.Order) and not (clause.parent and clause.parent.args.get("group")):
+            keyword = _last_keyword(sql[:start], "WHERE" if isinstance(clause, exp.Where) else "ORDER")
+            yield Restart(sql[:keyword].rstrip() + " GROUP BY")
+        if not isinstance(clause, exp.Order) or not (clause.parent and clause.parent.args.get("group")):
+            yield _instead_of(sql, start)
+    selects = [lexeme for lexeme in lex(sql) if lexeme.text.upper() == "SELECT"]
+    if "number of result columns" in error:
+        first_list = sql[selects[0].end :].partition(" FROM ")[0]
+        yield from (Restart(f"{sql[: select.end]}{first_list} FROM") for select in selects[:0:-1])
+    elif "sub-select returns" in error or "row value misused" in error:
+        for select in selects[:0:-1]:
+            one_item = re.match(r"\s*[^,*]+?(?=,| FROM )", sql[select.end :])
+            yield Restart(f"{sql[: select.end]}{one_item[0]} FROM") if one_item else Restart(sql[: select.end], ("*",))
+    elif culprit := re.search(r"function:? (\w+)|no such table: (\w+)|near \"([^\"]+)\"", error):
+        word = next(filter(None, culprit.groups())).lower()
+        yield from (_instead_of(sql, lexeme.start) for lexeme in lex(sql) if lexeme.text.lower() == word)
+
+
+def _before_repetition(sql: str) -> Iterator[Restart]:
+    """The last resort: stop a loop where it first repeats itself, or else choose again at each clause from the end."""
+    if loop := re.search(r"(\W.{6,200}?)\1\1", re.sub(r"\d", "0", sql)):
+        start = sql[: loop.end(1)].rstrip(", ")
+        in_select_list = _last_keyword(start, "SELECT") > _last_keyword(start, "FROM", -1)
+        yield (
+            Restart(start.rpartition(",")[0] + " FROM")
+            if in_select_list and "," in start
+            else _instead_of(sql, loop.end(1))
+        )
+    clauses = {"FROM", "JOIN", "WHERE", "GROUP", "HAVING", "ORDER", "UNION", "INTERSECT", "EXCEPT"}
+    for lexeme in reversed([lexeme for lexeme in lex(sql) if lexeme.text.upper() in clauses]):
+        yield _instead_of(sql, lexeme.end if lexeme.text.upper() == "FROM" else lexeme.start)
+
+
+def _respelt(sql: str, column: exp.Column, schema: Schema) -> Iterator[Restart]:
+    """`maker.name` for `maker.full_name`: the table's own column, where just one holds the name or is held in it."""
+    select = column.find_ancestor(exp.Select)
+    wanted = column.name.lower()
+    for source in sources(select) if select else []:
+        if source.alias_or_name.lower() == column.table.lower() and (table := table_of(source, schema.names)):
+            alike = [
+                name
+                for name in schema.names[table]
+                if name.lower().endswith(wanted) or wanted == f"{table}_{name}".lower()
+            ]
+            if len(alike) == 1:
+                yield _requalified(sql, column, source, alike[0])
+
+
+def _joined(sql: str, column: exp.Column, schema: Schema) -> Iterator[Restart]:
+    """Bring in a table that has the column, by the shortest path of foreign keys."""
+    select = column.find_ancestor(exp.Select)
+    present = sources(select) if select else []
+    if (
+        not present
+        or not isinstance(present[-1], exp.Table)
+        or column.find_ancestor(exp.Join, exp.Select) is not select
+    ):
+        return
+    scope = _scope(present, schema)
+    named = spelling(column.table, schema.names)
+    owners = [table for table in schema.names if spelling(column.name, schema.names[table])]
+    owners = [named] if named in owners else owners
+    paths = {table: join_path(schema, scope, table) for table in owners if table not in scope}
+    is_free = column.table.lower() not in [source.alias_or_name.lower() for source in present]
+    alias = column.table if is_free and not named else ""
+    start = sql[: end_of_from(sql, present[-1])]
+    for table, path in sorted(paths.items(), key=lambda item: len(item[1]) if item[1] else len(schema.tables)):
+        yield Restart(start + (_join_text(path, scope, alias) if path else f" JOIN {_aliased(table, alias)} ON"))
+
+
+def _rejoined(sql: str, join: exp.Join, schema: Schema) -> Iterator[Restart]:
+    """Write a join again along the foreign keys."""
+    table = table_of(join.this, schema.names)
+    if table and isinstance(join.parent, exp.Select):
+        scope = _scope(sources(join.parent)[: (join.index or 0) + 1], schema)
+        if path := join_path(schema, scope, table):
+            yield Restart(_before_join(sql, join.this).begun + _join_text(path, scope, join.this.alias))
+
+
+def _join_text(path: list[Link], scope: dict[str, str], alias: str) -> str:
+    called = (
+        {link.other: written_name(link.other) for link in path} | scope | ({path[-1].other: alias} if alias else {})
+    )
+    text = ""
+    for link in path:
+        equal = [
+            f"{called[link.table]}.{written_name(own)} = {called[link.other]}.{written_name(other)}"
+            for own, other in zip(link.columns, link.other_columns, strict=True)
+        ]
+        text += f" JOIN {_aliased(link.other, alias if link is path[-1] else '')} ON {' AND '.join(equal)}"
+    return text
+
+
+def _scope(present: list[exp.Expr], schema: Schema) -> dict[str, str]:
+    """What each table of a FROM clause is called there."""
+    return {
+        table: written_name(source.alias_or_name) for source in present if (table := table_of(source, schema.names))
+    }
+
+
+def _suppliers(column: exp.Column, schema: Schema) -> list[exp.Expr]:
+    select = column.find_ancestor(exp.Select)
+    return [
+        source
+        for source in (sources(select) if select else [])
+        if (table := table_of(source, schema.names)) and spelling(column.name, schema.names[table])
+    ]
+
+
+def _requalified(sql: str, column: exp.Column, source: exp.Expr, name: str = "") -> Restart:
+    start, end = span_of(column)
+    corrected = f"{sql[:start]}{written_name(source.alias_or_name)}.{written_name(name or column.name)}"
+    # A name in the SELECT list is right only if the FROM clause that follows it stays as it is.
+    keep_until = end_of_from(sql, source) if isinstance(source, exp.Table) else end
+    return Restart(corrected + sql[end:keep_until])
+
+
+def _before_join(sql: str, source: exp.Expr) -> Restart:
+    start = re.sub(
+        r"(?i)(\s*,|(\s+(NATURAL|LEFT|RIGHT|FULL|OUTER|INNER|CROSS))*\s+JOIN)\s*$", "", sql[: span_of(source)[0]]
+    )
+    return _instead_of(sql, len(start))
+
+
+def _instead_of(sql: str, position: int) -> Restart:
+    following = next(lex(sql[position:]), None)
+    return Restart(sql[:position].rstrip(), (following.text,) if following else ())
+
+
+def _aliased(table: str, alias: str) -> str:
+    return written_name(table) + (f" AS {alias}" if alias else "")
+
+
+def _last_keyword(sql: str, keyword: str, otherwise: int = 0) -> int:
+    return max((lexeme.start for lexeme in lex(sql) if lexeme.text.upper() == keyword), default=otherwise)

@@ -1,0 +1,50 @@
+"""A grammar of the SELECT queries that use only one database's tables and columns."""
+
+import json
+import re
+from collections.abc import Iterable
+from functools import cache
+from importlib.resources import files
+
+import jinja2
+
+from workbench.sql.columns import Names
+from workbench.sql.text import quote_name, written_name
+
+
+def select_grammar(schema: Names) -> str:
+    """A whole grammar: one query, then the end of the line."""
+    return f"start: S? sql END\n{select_rules(schema)}"
+
+
+def select_rules(schema: Names) -> str:
+    """The rule `sql` and the terminal `END`, for use in a larger grammar."""
+    return "\n".join(
+        [
+            _fixed_rules(),
+            r"END: / ?;|;?\n+/",
+            f"TABLE: {_any_name(schema)}",
+            f"COLUMN: {_any_name(column for columns in schema.values() for column in columns)}",
+        ]
+    )
+
+
+def exactly(text: str) -> str:
+    """Text as a terminal that matches only itself."""
+    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def _any_name(names: Iterable[str]) -> str:
+    forms = []
+    for name in dict.fromkeys(names):
+        # SQLite folds the case of ASCII letters only.
+        flag = "i" if name.isascii() else ""
+        forms += [exactly(form) + flag for form in (written_name(name), quote_name(name), f"`{name}`")]
+    return f"({' | '.join(dict.fromkeys(forms))})"
+
+
+@cache
+def _fixed_rules() -> str:
+    template = files("workbench.models").joinpath("select.lark").read_text(encoding="utf-8")
+    # The grammar is part of a reply's cache key, which a reworded comment should not change.
+    return jinja2.Template(re.sub(r"(?m)^(//.*)?\n", "", template), trim_blocks=True).render()

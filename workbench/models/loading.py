@@ -1,0 +1,61 @@
+"""From a model's name to a model. Nothing is downloaded or contacted until a reply is needed."""
+
+import os
+from functools import lru_cache
+from pathlib import Path
+
+from workbench.errors import InputError
+from workbench.models.cache import CachedModel
+from workbench.models.local.model import LocalModel
+from workbench.models.protocol import Model
+from workbench.models.remote import RemoteModel
+
+DEFAULT_MODEL = "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct"
+
+
+def default_model_name() -> str:
+    return _setting("WORKBENCH_MODEL") or DEFAULT_MODEL
+
+
+def load_model(model: Model | str | None = None) -> Model:
+    """A model object as it is, or the cached model for `hf:...`, `openai:...` or `openai-completions:...`."""
+    if model is None:
+        model = default_model_name()
+    if not isinstance(model, str):
+        if not (hasattr(model, "complete") and hasattr(model, "id")):
+            raise InputError(f"A model is a name or an object with `id` and `complete`, not {type(model).__name__}.")
+        return model
+    kind, _, name = (part.strip() for part in model.partition(":"))
+    if name and kind == "hf":
+        return _local(name)
+    if name and kind in ("openai", "openai-completions"):
+        return _remote(name, kind == "openai", _setting("OPENAI_BASE_URL"), _setting("OPENAI_API_KEY"))
+    raise InputError(
+        f"{model!r} does not name a model. Write hf:<hub id or folder>, openai:<name> or openai-completions:<name>."
+    )
+
+
+def _setting(name: str) -> str:
+    return os.environ.get(name, "").strip()
+
+
+@lru_cache(maxsize=16)
+def _remote(name: str, chat: bool, url: str, key: str) -> CachedModel:
+    """Kept, so that connections and what the server has refused carry over from one question to the next."""
+    model = RemoteModel(name, chat, url, key)
+    return CachedModel(model, origin=model.address)
+
+
+def _local(name: str) -> CachedModel:
+    precision = _setting("WORKBENCH_PRECISION") or "auto"
+    folder = Path(name).expanduser()
+    if not folder.is_dir():
+        return _kept_in_memory(name, precision, "")
+    # Training again into the same folder makes another model, whose replies are not the cached ones.
+    newest = max((file.stat().st_mtime_ns for file in folder.iterdir() if file.is_file()), default=0)
+    return _kept_in_memory(str(folder.resolve()), precision, str(newest))
+
+
+@lru_cache(maxsize=2)
+def _kept_in_memory(name: str, precision: str, origin: str) -> CachedModel:
+    return CachedModel(LocalModel(name, precision), origin)

@@ -1,0 +1,59 @@
+"""Holding a reply to a grammar, token by token, with llguidance."""
+
+from typing import Any
+
+import llguidance
+import torch
+
+from workbench.errors import GrammarError
+from workbench.models.protocol import Request
+
+
+class Constraint:
+    def __init__(self, vocabulary: llguidance.LLTokenizer, request: Request, begun: list[int]) -> None:
+        self._vocabulary = vocabulary
+        self._avoid = [word.strip().lower().encode() for word in request.avoid]
+        self._matcher = llguidance.LLMatcher(vocabulary, request.grammar, log_level=0)
+        self._matcher.consume_tokens(begun)
+        self._raise_on_error()
+
+    @property
+    def complete(self) -> bool:
+        return self._matcher.is_stopped()
+
+    def choose(self, logits: Any, preferred: int) -> int:
+        """The likeliest token that is allowed. The mask is built only when the model's own choice is not."""
+        token = preferred
+        if self._is_avoided(token) or not self._allows(token):
+            allowed = torch.frombuffer(bytearray(self._matcher.compute_logit_bias()), dtype=torch.uint8)
+            self._raise_on_error()
+            candidates = allowed[: len(logits)].nonzero()[:, 0]
+            ranked = candidates[logits.cpu()[candidates].argsort(descending=True, stable=True)].tolist()
+            token = next((candidate for candidate in ranked if not self._is_avoided(candidate)), ranked[0])
+        self._matcher.consume_token(token)
+        self._raise_on_error()
+        if self._vocabulary.decode_bytes([token]).strip():
+            self._avoid = []
+        return token
+
+    def forced(self) -> list[int]:
+        """The tokens of text that the grammar leaves no choice about."""
+        return self._matcher.compute_ff_tokens()
+
+    def allowed_part(self, draft: list[int]) -> list[int]:
+        return draft[: self._matcher.validate_tokens(draft)]
+
+    def _allows(self, token: int) -> bool:
+        if token in self._vocabulary.eos_tokens:
+            return self._matcher.is_accepting()
+        return self._matcher.validate_tokens([token]) == 1
+
+    def _is_avoided(self, token: int) -> bool:
+        if not self._avoid:
+            return False
+        text = self._vocabulary.decode_bytes([token]).strip().lower()
+        return bool(text) and any(word.startswith(text) or text.startswith(word) for word in self._avoid)
+
+    def _raise_on_error(self) -> None:
+        if self._matcher.is_error():
+            raise GrammarError(f"The grammar cannot be followed: {self._matcher.get_error().splitlines()[0][:200]}")

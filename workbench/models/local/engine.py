@@ -1,0 +1,130 @@
+"""Greedy decoding that checks drafted tokens in batches, streams, and can follow a grammar."""
+
+import time
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+from typing import Any, NamedTuple
+
+import llguidance.hf
+import torch
+
+from workbench.errors import ContextWindowError, ModelError
+from workbench.models.local.constraint import Constraint
+from workbench.models.local.drafts import Drafter
+from workbench.models.local.readers import PrefixReader, Reader, StepReader, can_rewind
+from workbench.models.protocol import Reply, Request, Token, Watch
+from workbench.models.streaming import ReplyStream
+
+_NO_STATED_WINDOW = 10**9
+
+
+class _Choice(NamedTuple):
+    token: int
+    logprob: float
+    preferred: int
+
+
+class Engine:
+    def __init__(self, network: Any, tokenizer: Any) -> None:
+        self.network = network
+        self.tokenizer = tokenizer
+        config = network.config.get_text_config()
+        stated = getattr(config, "max_position_embeddings", None) or tokenizer.model_max_length
+        self._window = min(stated, _NO_STATED_WINDOW)
+        ends = network.generation_config.eos_token_id
+        self._end_tokens = sorted({*(ends if isinstance(ends, list) else [ends]), tokenizer.eos_token_id} - {None})
+        self._is_causal = not network.config.is_encoder_decoder
+        self._prefix_reader = PrefixReader(network) if self._is_causal and can_rewind(network) else None
+
+    def complete(self, request: Request, watch: Watch) -> Reply:
+        try:
+            with torch.inference_mode():
+                return self._complete(request, watch)
+        except torch.OutOfMemoryError:
+            raise ModelError("The model ran out of memory. Use fewer demonstrations or a smaller model.") from None
+
+    def _complete(self, request: Request, watch: Watch) -> Reply:
+        constraint_vocabulary = self._vocabulary if request.grammar else None
+        started = time.perf_counter()
+        prompt, begun = self._encode(request.prompt, framed=True), self._encode(request.begun)
+        if len(prompt) + len(begun) >= self._window:
+            raise ContextWindowError(
+                f"The prompt has {len(prompt) + len(begun):,} tokens, but the model's context window holds "
+                f"{self._window:,}, the reply included. Use fewer demonstrations or the api_docs schema format."
+            )
+        reader, context = self._start(prompt)
+        context += begun
+        constraint = Constraint(constraint_vocabulary, request, begun) if constraint_vocabulary else None
+        drafter = Drafter(context, [self._encode(hint) for hint in request.hints])
+        room = min(request.max_tokens, self._window - len(context))
+
+        stream = ReplyStream(request.stop, watch)
+        tokens: list[Token] = []
+        # Tokens are decoded behind their predecessors: alone, some lose a leading space or are half a character.
+        written = context[-4:]
+        shown = len(self._decode(written))
+        ended = False
+        for choice in islice(self._choices(reader, context, drafter, constraint, watch), room):
+            if ended := choice.token in self._end_tokens:
+                break
+            written.append(choice.token)
+            piece = self._decode(written).rstrip("\ufffd")[shown:]
+            shown += len(piece)
+            overruled = None if choice.preferred == choice.token else self.tokenizer.decode([choice.preferred])
+            tokens.append(Token(piece, round(choice.logprob, 4), overruled))
+            stream.add(piece)
+            if ended := stream.ended or (constraint is not None and constraint.complete):
+                break
+        return Reply(
+            text=stream.text,
+            tokens=stream.close(tokens),
+            cut_off=not ended,
+            prompt_tokens=len(prompt) + len(begun),
+            completion_tokens=len(tokens),
+            seconds=round(time.perf_counter() - started, 3),
+        )
+
+    def _start(self, prompt: list[int]) -> tuple[Reader, list[int]]:
+        if self._is_causal:
+            return self._prefix_reader or StepReader(self.network), list(prompt)
+        encoded = self.network.get_encoder()(input_ids=torch.tensor([prompt], device=self.network.device))
+        return StepReader(self.network, encoded), [self.network.generation_config.decoder_start_token_id]
+
+    def _choices(
+        self, reader: Reader, context: list[int], drafter: Drafter, constraint: Constraint | None, watch: Watch
+    ) -> Iterator[_Choice]:
+        tokens = list(context)
+        while True:
+            draft = _draft(tokens, drafter, constraint)[: self._window - len(tokens)] if reader.takes_drafts else []
+            rows = reader.logits(tokens + draft, len(draft) + 1, watch.raise_if_stopped).float()
+            for row, guess in zip(rows, [*draft, None], strict=True):
+                preferred = int(row.argmax())
+                token = constraint.choose(row, preferred) if constraint else preferred
+                yield _Choice(token, float(row[token] - row.logsumexp(0)), preferred)
+                tokens.append(token)
+                drafter.add(token)
+                if token != guess:
+                    break
+
+    @cached_property
+    def _vocabulary(self) -> llguidance.LLTokenizer:
+        size = max(self.network.config.get_text_config().vocab_size, len(self.tokenizer))
+        try:
+            return llguidance.hf.from_tokenizer(self.tokenizer, n_vocab=size, eos_token=self._end_tokens, slices=[])
+        except ValueError as error:
+            raise ModelError(f"This model's tokenizer cannot follow a grammar: {error}") from None
+
+    def _encode(self, text: str, framed: bool = False) -> list[int]:
+        # A question that spells a control token, such as <|im_end|>, stays text.
+        return self.tokenizer.encode(text, add_special_tokens=framed, split_special_tokens=True, verbose=False)
+
+    def _decode(self, tokens: list[int]) -> str:
+        return self.tokenizer.decode(tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False)
+
+
+def _draft(tokens: list[int], drafter: Drafter, constraint: Constraint | None) -> list[int]:
+    if constraint is None:
+        return drafter.draft(tokens)
+    forced = constraint.forced()
+    return constraint.allowed_part(forced + drafter.draft(tokens + forced))

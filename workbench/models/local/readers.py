@@ -1,0 +1,139 @@
+"""Next-token logits for a token sequence, computing only what earlier calls have not."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import torch
+from transformers.cache_utils import Cache, DynamicCache, DynamicLayer, DynamicSlidingWindowLayer
+
+# Long prompts are read in pieces, so that Stop is heard and activations stay small.
+_TOKENS_PER_PIECE = 128
+_SPARE_TOKENS = 256
+_IDLE_CACHE_BYTES = 800_000_000
+
+
+class Reader(Protocol):
+    takes_drafts: bool
+
+    def logits(self, tokens: list[int], last: int, check_stop: Callable[[], None]) -> Any:
+        """One row for each of the `last` final positions."""
+
+
+def can_rewind(network: Any) -> bool:
+    """Whether the network's memory is keys and values alone. A recurrent state cannot be cut back to a prefix."""
+    if "cache" not in inspect.signature(network.forward).parameters:
+        return False
+    layers = DynamicCache(config=network.config).layers
+    return bool(layers) and all(type(layer) in (DynamicLayer, DynamicSlidingWindowLayer) for layer in layers)
+
+
+class PrefixReader:
+    """Keeps the keys and values of a few recent sequences, and starts from the one that shares the longest prefix."""
+
+    takes_drafts = True
+
+    def __init__(self, network: Any) -> None:
+        self._network = network
+        self._can_skip_logits = "logits_to_keep" in inspect.signature(network.forward).parameters
+        self._memories: list[_Memory] = []  # the most recently used last
+
+    def logits(self, tokens: list[int], last: int, check_stop: Callable[[], None]) -> Any:
+        memory = self._memory_for(tokens[:-last])
+        while True:
+            check_stop()
+            unread = tokens[len(memory.tokens) :]
+            final = len(unread) <= _TOKENS_PER_PIECE + last
+            piece = unread if final else unread[:_TOKENS_PER_PIECE]
+            logits = self._network(
+                input_ids=torch.tensor([piece], device=self._network.device),
+                cache=memory.cache,
+                use_cache=True,
+                **({"logits_to_keep": last} if self._can_skip_logits else {}),
+            ).logits
+            memory.tokens += piece
+            if final:
+                return logits[0, -last:]
+
+    def _memory_for(self, tokens: list[int]) -> "_Memory":
+        shared = [_shared_length(memory.tokens, tokens) for memory in self._memories]
+        length = max(shared, default=0)
+        # Other demonstrations get a memory of their own, so that switching methods does not throw one away.
+        if shared and 2 * length >= len(self._memories[shared.index(length)].tokens):
+            memory = self._memories.pop(shared.index(length))
+            memory.rewind(length)
+        else:
+            memory = _Memory([], Cache(layer_class_to_replicate=_GrowingLayer))
+        while sum(idle.size() for idle in self._memories) > _IDLE_CACHE_BYTES or len(self._memories) > 8:
+            del self._memories[0]
+        self._memories.append(memory)
+        return memory
+
+
+class StepReader:
+    """Reads one reply with the network's own cache: for recurrent networks, and for a decoder given `encoded` input."""
+
+    takes_drafts = False
+
+    def __init__(self, network: Any, encoded: Any = None) -> None:
+        self._network = network
+        self._input_name = "input_ids" if encoded is None else "decoder_input_ids"
+        self._state = {} if encoded is None else {"encoder_outputs": encoded}
+        self._length = 0
+
+    def logits(self, tokens: list[int], last: int, check_stop: Callable[[], None]) -> Any:
+        check_stop()
+        unread = torch.tensor([tokens[self._length :]], device=self._network.device)
+        output = self._network(**{self._input_name: unread}, **self._state, use_cache=True)
+        if "cache" in output:
+            self._state["cache"], self._length = output["cache"], len(tokens)
+        return output.logits[0, -last:]
+
+
+class _GrowingLayer(DynamicLayer):
+    """Writes into spare room. The stock layer copies the whole cache for every token."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.buffers: list[Any] = []
+
+    def update(self, key_states: Any, value_states: Any, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
+        start = self.get_seq_length()
+        end = start + key_states.shape[-2]
+        if not self.buffers or end > self.buffers[0].shape[-2]:
+            old = self.buffers
+            self.buffers = [
+                new.new_empty(*new.shape[:2], end + _SPARE_TOKENS, new.shape[-1]) for new in (key_states, value_states)
+            ]
+            for buffer, kept in zip(self.buffers, old, strict=False):
+                buffer[..., :start, :] = kept[..., :start, :]
+        for buffer, new in zip(self.buffers, (key_states, value_states), strict=True):
+            buffer[..., start:end, :] = new
+        self.is_initialized = True
+        self.keep(end)
+        return self.keys, self.values
+
+    def keep(self, length: int) -> None:
+        if self.buffers:
+            self.keys, self.values = (buffer[..., :length, :] for buffer in self.buffers)
+
+
+@dataclass
+class _Memory:
+    tokens: list[int]
+    cache: Any
+
+    def rewind(self, length: int) -> None:
+        # Every layer is cut to the same length, which also undoes a pass that was interrupted halfway.
+        del self.tokens[length:]
+        for layer in self.cache.layers:
+            layer.keep(length)
+
+    def size(self) -> int:
+        return sum(buffer.nbytes for layer in self.cache.layers for buffer in layer.buffers)
+
+
+def _shared_length(first: list[int], second: list[int]) -> int:
+    differing = (at for at, (one, other) in enumerate(zip(first, second, strict=False)) if one != other)
+    return next(differing, min(len(first), len(second)))

@@ -1,0 +1,88 @@
+"""Loading a network, on the device and in the precision that suit this machine."""
+
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from huggingface_hub import try_to_load_from_cache
+
+from workbench.errors import ModelError
+from workbench.models.protocol import Watch
+
+_DOWNLOAD_SIZES = {
+    "HuggingFaceTB/SmolLM2-1.7B-Instruct": "3.4 GB",
+    "HuggingFaceTB/SmolLM2-360M-Instruct": "0.7 GB",
+    "HuggingFaceTB/SmolLM2-135M-Instruct": "0.3 GB",
+}
+# Architectures known to use their linear layers only by calling them. Others may read `.weight`, which packing removes.
+_PACKABLE = {"llama", "mistral", "qwen2", "qwen3", "phi3", "smollm3"}
+_WEIGHT_FILES = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin")
+
+
+def load(name: str, precision: str, watch: Watch) -> tuple[Any, Any]:
+    """The network and its tokenizer."""
+    transformers.logging.disable_progress_bar()
+    try:
+        watch.on_notice(_notice(name))
+        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        watch.raise_if_stopped()
+        device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+        if precision == "auto":
+            precision = choose_precision(device.type, config)
+        elif precision == "packed" and (device.type != "cpu" or not _can_pack(config)):
+            raise ValueError("the packed precision is for Llama-like models on x86 processors with AVX2 and no GPU")
+        family = transformers.AutoModelForSeq2SeqLM if config.is_encoder_decoder else transformers.AutoModelForCausalLM
+        dtype = "auto" if precision == "packed" else getattr(torch, precision)
+        network = family.from_pretrained(name, dtype=dtype, trust_remote_code=False).eval().requires_grad_(False)
+        return (_packed(network) if precision == "packed" else network.to(device)), tokenizer
+    except (OSError, ValueError, RuntimeError, ImportError) as error:
+        raise ModelError(f"The model {name} cannot be loaded: {str(error).strip().splitlines()[0]}") from error
+
+
+def choose_precision(device: str, config: Any) -> str:
+    """The quickest precision that loses nothing of the stored weights, and that the hardware computes natively."""
+    if config.dtype not in (torch.bfloat16, torch.float16):
+        return "float32"
+    if device == "cuda" and not torch.cuda.is_bf16_supported(including_emulation=False):
+        return "float16"
+    if device != "cpu":
+        return str(config.dtype).removeprefix("torch.")
+    features = torch.cpu.get_capabilities()
+    if any(features.get(feature) for feature in ("avx512_bf16", "amx_bf16", "bf16")):
+        return "bfloat16"
+    return "packed" if _can_pack(config) else "float32"
+
+
+class _PackedLinear(torch.nn.Module):
+    """Weights held in 16 bits and multiplied in float32. Decoding waits on memory, so half the bytes is much faster."""
+
+    def __init__(self, linear: Any) -> None:
+        super().__init__()
+        bias = None if linear.bias is None else linear.bias.float()
+        self._weights = torch.ops.quantized.linear_prepack_fp16(linear.weight.float(), bias)
+
+    def forward(self, inputs: Any) -> Any:
+        return torch.ops.quantized.linear_dynamic_fp16(inputs, self._weights)
+
+
+def _packed(network: Any) -> Any:
+    def pack(name: str) -> None:
+        network.set_submodule(name, _PackedLinear(network.get_submodule(name)))
+
+    # Packing uses one core a layer, and is most of the time that loading takes.
+    with ThreadPoolExecutor(min(torch.get_num_threads(), 4)) as pool:
+        list(pool.map(pack, [name for name, module in network.named_modules() if type(module) is torch.nn.Linear]))
+    return network.float()
+
+
+def _can_pack(config: Any) -> bool:
+    return config.model_type in _PACKABLE and "fbgemm" in torch.backends.quantized.supported_engines
+
+
+def _notice(name: str) -> str:
+    if Path(name).is_dir() or any(isinstance(try_to_load_from_cache(name, file), str) for file in _WEIGHT_FILES):
+        return f"Loading {name}."
+    return f"First use of {name}: {_DOWNLOAD_SIZES.get(name, 'its weights')} will be downloaded, once."

@@ -1,0 +1,83 @@
+"""What a model is asked, what it answers, and the one method it needs."""
+
+import hashlib
+import json
+import sys
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, Protocol
+
+from workbench.errors import Stopped
+
+Source = Literal["live", "cached", "recorded"]
+
+
+@dataclass(frozen=True)
+class Request:
+    """Text to continue greedily."""
+
+    prompt: str
+    max_tokens: int = 400
+    stop: tuple[str, ...] = ()
+    # The next three are sent only to a model whose `follows_grammars` is true.
+    grammar: str = ""  # in llguidance's Lark syntax; it covers `begun` and the reply
+    begun: str = ""  # a start that is taken as already written, and is not part of the reply
+    avoid: tuple[str, ...] = ()  # words that the reply may not start with
+    # Text that the reply is likely to hold. It can make a reply quicker, and never changes it.
+    hints: tuple[str, ...] = ()
+
+    def key(self, model_id: str) -> str:
+        """Names the reply in caches. Stored replies depend on it: a new setting may join only when it is set."""
+        settings = {name: value for name, value in vars(self).items() if value and name != "hints"}
+        return hashlib.sha256(json.dumps([model_id, settings], sort_keys=True).encode()).hexdigest()
+
+
+class Token(NamedTuple):
+    text: str
+    logprob: float  # the model's own, before any constraint
+    overruled: str | None = None  # the token that the model preferred, where a constraint forbade it
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A model's unedited output, up to the stop text."""
+
+    text: str
+    tokens: tuple[Token, ...] = ()  # empty where a server gives no log-probabilities
+    cut_off: bool = False
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    seconds: float = 0.0  # what the live call took
+    source: Source = "live"
+
+    def stored(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "source"}
+
+    @classmethod
+    def from_stored(cls, stored: dict[str, Any], source: Source) -> "Reply":
+        return cls(**{**stored, "tokens": tuple(Token(*token) for token in stored["tokens"])}, source=source)
+
+
+@dataclass(frozen=True)
+class Watch:
+    """How a caller follows a model call and stops it."""
+
+    on_text: Callable[[str], None] = lambda piece: None
+    on_notice: Callable[[str], None] = lambda notice: print(notice, file=sys.stderr)
+    stop: threading.Event = field(default_factory=threading.Event)
+
+    def raise_if_stopped(self) -> None:
+        if self.stop.is_set():
+            raise Stopped("Stopped before the reply was complete.")
+
+
+class Model(Protocol):
+    @property
+    def id(self) -> str: ...
+
+    def complete(self, request: Request, watch: Watch) -> Reply: ...
+
+
+def follows_grammars(model: Model) -> bool:
+    return bool(getattr(model, "follows_grammars", False))

@@ -1,0 +1,150 @@
+"""Asking a question, and revising the steps of an answer. Neither runs the SQL."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from numbers import Integral
+
+from workbench.database import Database
+from workbench.datasets import Dataset
+from workbench.errors import InputError
+from workbench.models import Model, Reply, Token, Watch, load_model
+from workbench.prompting.demonstrations import Demonstration, choose_demonstrations
+from workbench.prompting.grounded import answer_grounded
+from workbench.prompting.methods import answer_as_published
+from workbench.prompting.schema_formats import SCHEMA_FORMATS
+from workbench.prompting.settings import METHODS, Settings, Switches
+from workbench.prompting.steps import Step, single_line
+from workbench.prompting.transcript import Exchange, Intervention, Transcript
+
+MAX_QUESTION_CHARACTERS = 10_000
+MAX_STEPS = 200
+
+
+@dataclass(frozen=True)
+class Answer:
+    question: str
+    steps: tuple[Step, ...]
+    sql: str | None
+    prompt: str = field(repr=False)
+    reply: str = field(repr=False)
+    tokens: tuple[Token, ...] = field(repr=False)
+    cut_off: bool = field(repr=False)
+    interventions: tuple[Intervention, ...] = field(repr=False)
+    exchanges: tuple[Exchange, ...] = field(repr=False)
+    settings: Settings = field(repr=False, compare=False)
+
+    @property
+    def calls(self) -> tuple[Reply, ...]:
+        return tuple(exchange.reply for exchange in self.exchanges)
+
+    @property
+    def demonstrations(self) -> tuple[Demonstration, ...]:
+        return self.settings.demonstrations
+
+    @property
+    def source(self) -> str:
+        """`live` if any call was, otherwise `cached` if any was, otherwise `recorded`."""
+        return min((call.source for call in self.calls), key=("live", "cached", "recorded").index)
+
+    @property
+    def problems(self) -> list[str]:
+        """What the reply lacks, in words."""
+        found = {
+            "The reply was cut off at its length limit.": self.cut_off,
+            "The reply has no steps.": not self.steps and self.settings.method != "standard",
+            "The reply has no SQL.": self.sql is None,
+        }
+        return [problem for problem, applies in found.items() if applies]
+
+    def revise(self, steps: Iterable[Step | str], final: bool = False, *, watch: Watch | None = None) -> "Answer":
+        """A new answer that keeps `steps` word for word and lets the model continue.
+
+        With `final` there are no more steps, and the last one replaces the question throughout the prompt. A line of
+        chain-of-thought is no question by itself, so there all the lines together replace it.
+        """
+        kept = _checked_steps(steps)
+        question = self.question
+        if final:
+            if not kept:
+                raise InputError("There are no steps to write SQL from. Keep or add at least one.")
+            asked = kept if self.settings.method == "cot" else kept[-1:]
+            question = " ".join(single_line(step.question) for step in asked)
+        if self.settings.method == "standard":
+            if kept and not final:
+                raise InputError("The standard method has no steps to continue from. Choose another method.")
+            kept = ()
+        return _answer(self.settings, question, kept, final, watch)
+
+
+def ask(
+    question: str,
+    db: Database | str | os.PathLike[str],
+    method: str = "qdecomp_intercol",
+    model: Model | str | None = None,
+    shots: int = 4,
+    schema_format: str = "api_docs",
+    seed: int = 0,
+    *,
+    pool: Dataset | None = None,
+    switches: Mapping[str, bool] | None = None,
+    watch: Watch | None = None,
+) -> Answer:
+    """Have a model write SQL for a question.
+
+    `shots` demonstrations are drawn with `seed` from `pool`, by default the bundled training questions. `switches`
+    turns parts of `grounded` on or off. `watch` receives the text as it streams, and can stop the call.
+    """
+    question = single_line(_checked_text(question, "The question"))
+    for kind, value, known in (("method", method, METHODS), ("schema format", schema_format, SCHEMA_FORMATS)):
+        if value not in known:
+            raise InputError(f"{value!r} is not a {kind}. Choose from {', '.join(known)}.")
+    if not isinstance(shots, Integral) or int(shots) < 0 or not isinstance(seed, Integral):
+        raise InputError(f"shots is a whole number from 0 and seed a whole number, not {shots!r} and {seed!r}.")
+    if switches and method != "grounded":
+        raise InputError(f"Only the grounded method has switches; {method} stays as published.")
+    db = Database.of(db)
+    if not db.schema.tables:
+        raise InputError(f"The database {db.name} has no tables to ask about.")
+    chosen = Switches.of(switches or {})
+    similar_to = question if method == "grounded" and chosen.retrieval else None
+    demonstrations = choose_demonstrations(int(shots), int(seed), db, pool, similar_to)
+    settings = Settings(db, method, load_model(model), schema_format, int(seed), chosen, demonstrations)
+    return _answer(settings, question, (), False, watch)
+
+
+def _answer(settings: Settings, question: str, kept: tuple[Step, ...], final: bool, watch: Watch | None) -> Answer:
+    transcript = Transcript(settings.model, watch or Watch())
+    method = answer_grounded if settings.method == "grounded" else answer_as_published
+    outcome = method(settings, question, kept, final, transcript)
+    return Answer(
+        question=question,
+        steps=outcome.steps,
+        sql=outcome.sql,
+        prompt=outcome.prompt,
+        reply=outcome.reply.text,
+        tokens=outcome.reply.tokens,
+        cut_off=outcome.reply.cut_off,
+        interventions=outcome.interventions,
+        exchanges=tuple(transcript.exchanges),
+        settings=settings,
+    )
+
+
+def _checked_steps(steps: Iterable[Step | str]) -> tuple[Step, ...]:
+    if isinstance(steps, str | Step):
+        raise InputError("revise takes a list of steps, even when there is only one.")
+    kept = tuple(step if isinstance(step, Step) else Step(step) for step in steps)
+    if len(kept) > MAX_STEPS:
+        raise InputError(f"There are {len(kept)} steps; the limit is {MAX_STEPS}.")
+    for number, step in enumerate(kept, 1):
+        _checked_text(step.question, f"Step {number}")
+    return kept
+
+
+def _checked_text(text: str, what: str) -> str:
+    if not isinstance(text, str) or not text.strip():
+        raise InputError(f"{what} is empty.")
+    if len(text) > MAX_QUESTION_CHARACTERS:
+        raise InputError(f"{what} has {len(text):,} characters; the limit is {MAX_QUESTION_CHARACTERS:,}.")
+    return text.encode(errors="replace").decode()

@@ -1,0 +1,58 @@
+"""InterCOL: the table-column pairs that each step of a decomposition brings in."""
+
+import random
+from collections.abc import Iterable
+from difflib import SequenceMatcher
+
+from sqlglot import exp
+
+from workbench.database import Database, Schema
+from workbench.sql.columns import Names, Pair, columns_used, source_of, sources, spelling, table_of, tables_used
+from workbench.sql.parse import parse
+
+
+def intercol(step_queries: Iterable[str], db: Database | Schema, seed: int = 0) -> list[list[Pair]]:
+    """Per step, the pairs of its query that no earlier step has, grouped by table.
+
+    A `*` stands for one sampled column of a table that it covers. A step that adds nothing repeats one earlier pair.
+    """
+    schema = (db if isinstance(db, Schema) else Database.of(db).schema).names
+    chance = random.Random(seed)
+    seen: list[Pair] = []
+    steps = []
+    for sql in step_queries:
+        tree = parse(sql, schema)
+        pairs = columns_used(tree, schema)
+        for star in tree.find_all(exp.Star, bfs=False):
+            if tables := _tables_under(star, schema):
+                table = chance.choice(tables)
+                pairs.append((table, chance.choice(schema[table])))
+        new = [pair for pair in dict.fromkeys(pairs) if pair not in seen]
+        table_order = [table for table, _ in new]
+        steps.append(sorted(new, key=lambda pair: table_order.index(pair[0])) or chance.sample(seen, min(len(seen), 1)))
+        seen += new
+    return steps
+
+
+def is_real(pair: Pair, schema: Names) -> bool:
+    table = spelling(pair[0], schema)
+    return table is not None and (pair[1] == "*" or spelling(pair[1], schema[table]) is not None)
+
+
+def nearest_pair(pair: Pair, schema: Names) -> Pair | None:
+    """The real pair that a wrong one most resembles. The column's name counts for more than the table's."""
+
+    def likeness(real: Pair) -> float:
+        table, column = (SequenceMatcher(None, a.lower(), b.lower()).ratio() for a, b in zip(pair, real, strict=True))
+        return 4 * column + table
+
+    return max(((table, column) for table in schema for column in schema[table]), key=likeness, default=None)
+
+
+def _tables_under(star: exp.Star, schema: Names) -> list[str]:
+    select = star.find_ancestor(exp.Select)
+    if select is None:
+        return []
+    named = source_of(star.parent, schema) if isinstance(star.parent, exp.Column) else None
+    covered = sources(select) if named is None else [named]
+    return list(filter(None, (table_of(source, schema) for source in covered))) or tables_used(select, schema)
