@@ -49,6 +49,8 @@ FILES = {
     "header.csv": as_csv([("Prediction", "DB ID"), *PAIRS]),
     "titled.csv": as_csv([("Results",), (), ("sql", "db_id"), *PAIRS, ("", "")], ";"),
     "tabs.tsv": as_csv([("sql", "db_id"), *PAIRS], "\t"),
+    "quoted.txt": as_csv(PAIRS, ";"),
+    "db-first.txt": as_csv([(db, sql, "note") for sql, db in PAIRS], "\t"),
     "no-header.csv": as_csv(PAIRS),
     "one-column.csv": as_csv([(sql,) for sql in QUERIES]),
     "really-lines.csv": "\n".join(QUERIES),

@@ -14,6 +14,7 @@ _QUERY_NAMES = ("sql", "query")
 _GOLD_NAME = re.compile(r"gold|ground|truth|target|expected|reference|label|^gt(_|$)")
 _POSITION_NAMES = ("index", "idx", "question_id", "id")
 _QUERY = re.compile(r"\s*(select\b|with\b.*\bselect\b)", re.IGNORECASE | re.DOTALL)
+_DELIMITERS = ",;\t"
 
 Row = dict[str, Any]
 
@@ -40,7 +41,7 @@ def entries_of_json(content: Any, path: Path) -> list[Entry]:
 
 def entries_of_csv(text: str, path: Path, db_ids: Collection[str]) -> list[Entry] | None:
     """None for a file that is really a query a line."""
-    tables = [_cells(text, delimiter, path) for delimiter in ",;\t"]
+    tables = [_cells(text, delimiter, path) for delimiter in _DELIMITERS]
     for table in tables:
         for position, cells in enumerate(table):
             if any(_QUERY.match(cell) for cell in cells):
@@ -48,14 +49,26 @@ def entries_of_csv(text: str, path: Path, db_ids: Collection[str]) -> list[Entry
             header = [_name(cell) for cell in cells]
             if any(_PREDICTION_NAME.fullmatch(name) or name in _QUERY_NAMES for name in header):
                 return _entries(_rows(header, table[position + 1 :], path), path)
-    for table in tables:
-        if table and all(len(cells) == 2 and cells[1].strip() in db_ids for cells in table):
-            return [Entry(sql, db_id.strip()) for sql, db_id in table]
+    if entries := entries_beside_db_ids(text, path, db_ids):
+        return entries
     if all(len(cells) == 1 for cells in tables[0]):
         return [Entry(sql) for (sql,) in tables[0]]
     if _QUERY.match(text):
         return None
     raise DatasetError(f"{path.name} has no header row with a column named 'prediction', 'pred' or 'sql'.")
+
+
+def entries_beside_db_ids(text: str, path: Path, db_ids: Collection[str]) -> list[Entry] | None:
+    """A table with no header, known by its one column of db_ids and its one column of queries."""
+    for delimiter in _DELIMITERS:
+        table = _cells(text, delimiter, path)
+        if len({len(cells) for cells in table}) == 1:
+            columns = list(zip(*table, strict=True))
+            names = [column for column in columns if all(cell.strip() in db_ids for cell in column)]
+            queries = [column for column in columns if any(_QUERY.match(cell) for cell in column)]
+            if len(names) == len(queries) == 1:
+                return [Entry(sql, db_id.strip()) for sql, db_id in zip(queries[0], names[0], strict=True)]
+    return None
 
 
 def _turns(item: Any) -> list[Any]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from workbench.datasets.dataset import Dataset
 from workbench.datasets.files import parse_json, read_text
-from workbench.datasets.prediction_tables import Entry, entries_of_csv, entries_of_json
+from workbench.datasets.prediction_tables import Entry, entries_beside_db_ids, entries_of_csv, entries_of_json
 from workbench.errors import DatasetError
 from workbench.sql.text import one_line
 
@@ -28,6 +28,9 @@ def read_predictions(path: str | os.PathLike[str], dataset: Dataset) -> list[str
         entries = entries_of_csv(text, path, dataset.db_ids)
     if entries is None:
         entries = [Entry(line) for line in _lines(text, dataset, path)]
+        # A spreadsheet saves a table as .txt too, with its quotes and its own order of columns.
+        table = entries_beside_db_ids(text, path, dataset.db_ids)
+        entries = table if table and len(table) == len(entries) else entries
     if len(entries) != len(dataset):
         raise DatasetError(
             f"{path.name} holds {len(entries)} predictions, but {dataset.name} {dataset.split} "
