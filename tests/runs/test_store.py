@@ -50,6 +50,8 @@ def test_predictions_come_out_in_the_official_format_and_score_the_same(run, tmp
     assert read_predictions(tmp_path / "mine.txt", DATA) == [result.prediction for result in run.results]
     judged = wb.run_of_predictions(tmp_path / "mine.txt", "teaching")
     assert [result.verdicts for result in judged.results] == [result.verdicts for result in run.results]
+    metrics = ["index", "db_id", "hardness", "ex", "em", "ts"]
+    assert judged.frame()[metrics].equals(wb.score(DATA, tmp_path / "mine.txt")[metrics])
     assert wb.run_of_predictions(tmp_path / "mine.txt", DATA) == judged and judged.title == "mine, teaching dev"
 
 

@@ -1,30 +1,51 @@
 """The verdicts that a run keeps for a predicted query."""
 
+import threading
 from collections.abc import Mapping
 from typing import Any
 
 from workbench.datasets import Dataset, Example
 from workbench.runs.run import Result
-from workbench.scoring import judge
 from workbench.scoring.exact_match import exact_match, outline
+from workbench.scoring.suites import Suite, suite_for
+from workbench.scoring.verdicts import judge
+
+METRICS = {
+    "ex": "execution, official mode",
+    "ex_strict": "execution, strict mode",
+    "ts": "test suite, official mode",
+    "em": "exact match",
+}
 
 
 class Judge:
-    """`ex` is execution accuracy in official mode, `ex_strict` in strict mode, and `em` is exact match."""
+    """Gives one example at a time the verdicts that `wb.score` gives a whole data set."""
 
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
+        self._suites: dict[str, Suite] = {}
+        self._lock = threading.Lock()
 
     def result(
         self, example: Example, sql: str | None, details: Mapping[str, Any] | None = None, **fields: Any
     ) -> Result:
-        verdicts = {}
-        if example.db_id in self.dataset.database_paths:
-            for metric, mode in (("ex", "official"), ("ex_strict", "strict")):
-                verdict = judge(example.sql, sql, self.dataset.database(example.db_id), mode)
-                verdicts[metric] = int(verdict.correct)
+        verdicts = self._executed(example, sql) if example.db_id in self.dataset.database_paths else {}
         schema = self.dataset.schema(example.db_id)
         verdicts["em"] = int(exact_match(outline(example.sql, schema), outline(sql, schema)))
         place = {} if example.dialogue is None else {"dialogue": example.dialogue, "turn": example.turn}
         about = {"db_id": example.db_id, "hardness": example.hardness, **place, **(details or {})}
         return Result(example.index, sql, verdicts, details=about, **fields)
+
+    def suite(self, db_id: str) -> Suite:
+        """Built from all the data set's gold queries, so that a sample is judged as the whole is."""
+        if db_id not in self._suites:
+            golds = [example.sql for example in self.dataset if example.db_id == db_id]
+            self._suites[db_id] = suite_for(self.dataset.database(db_id), golds)
+        return self._suites[db_id]
+
+    def _executed(self, example: Example, sql: str | None) -> dict[str, float]:
+        db = self.dataset.database(example.db_id)
+        official, strict = (judge(example.sql, sql, db, mode).correct for mode in ("official", "strict"))
+        with self._lock:
+            on_suite = official and self.suite(example.db_id).judge(example.sql, sql, "official").correct
+        return {"ex": int(official), "ex_strict": int(strict), "ts": int(on_suite)}
