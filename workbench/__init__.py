@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from workbench.scoring.scores import score as score
     from workbench.scoring.statistics import compare_runs as compare_runs
     from workbench.scoring.summaries import summarize as summarize
+    from workbench.widgets.studio import Studio as Studio
 
 # Each name is imported on first use, which keeps `import workbench` quick.
 _MODULE_OF = {
@@ -39,6 +40,7 @@ _MODULE_OF = {
     **dict.fromkeys(("Reply", "Request", "Watch"), "models"),
     **dict.fromkeys(("Answer", "Step", "annotate", "ask", "extract_sql", "intercol"), "prompting"),
     "load_dataset": "datasets",
+    "Studio": "widgets.studio",
     "judge": "scoring",
     "compare_runs": "scoring.statistics",
     "list_runs": "runs",

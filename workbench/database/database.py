@@ -32,6 +32,8 @@ class Database:
     @classmethod
     def of(cls, db: "Database | str | os.PathLike[str]") -> "Database":
         """For functions that take a database or its path."""
+        if not isinstance(db, Database | str | os.PathLike):
+            raise InputError(f"Expected a Database or the path of one, got {type(db).__name__}.")
         return db if isinstance(db, Database) else cls(db)
 
     def run(self, sql: str, timeout: float = DEFAULT_TIMEOUT) -> "pd.DataFrame":

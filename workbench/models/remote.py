@@ -107,8 +107,7 @@ class RemoteModel:
         if not self._chat:
             return {"prompt": request.prompt}
         # One user message: some reasoning models refuse a system message, and few servers continue an assistant's.
-        instruction = files("workbench.models").joinpath("chat_instruction.txt").read_text(encoding="utf-8")
-        return {"messages": [{"role": "user", "content": f"{instruction}\n{request.prompt}"}]}
+        return {"messages": [{"role": "user", "content": f"{chat_instruction()}\n{request.prompt}"}]}
 
     def _settings(self, request: Request) -> dict[str, Any]:
         wanted = {
@@ -152,6 +151,10 @@ class RemoteModel:
         return openai.OpenAI(
             base_url=self._url, api_key=self._key or "none", max_retries=MAX_RETRIES, timeout=TIMEOUT_SECONDS
         )
+
+
+def chat_instruction() -> str:
+    return files("workbench.models").joinpath("chat_instruction.txt").read_text(encoding="utf-8")
 
 
 def _tokens(logprobs: dict[str, Any]) -> list[Token]:

@@ -3,17 +3,15 @@
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from numbers import Integral
 
 from workbench.database import Database
 from workbench.datasets import Dataset
 from workbench.errors import InputError
-from workbench.models import Model, Reply, Token, Watch, load_model
-from workbench.prompting.demonstrations import Demonstration, choose_demonstrations
+from workbench.models import Model, Reply, Token, Watch
+from workbench.prompting.demonstrations import Demonstration
 from workbench.prompting.grounded import answer_grounded
 from workbench.prompting.methods import answer_as_published
-from workbench.prompting.schema_formats import SCHEMA_FORMATS
-from workbench.prompting.settings import METHODS, Settings, Switches
+from workbench.prompting.settings import Settings, settings_for
 from workbench.prompting.steps import Step, single_line
 from workbench.prompting.transcript import Exchange, Intervention, Transcript
 
@@ -44,8 +42,8 @@ class Answer:
 
     @property
     def source(self) -> str:
-        """`live` if any call was, otherwise `cached` if any was, otherwise `recorded`."""
-        return min((call.source for call in self.calls), key=("live", "cached", "recorded").index)
+        """`live` if any call was, otherwise `cached` if any was, otherwise `recorded`; `stored` with no calls."""
+        return min((call.source for call in self.calls), key=("live", "cached", "recorded").index, default="stored")
 
     @property
     def problems(self) -> list[str]:
@@ -96,21 +94,15 @@ def ask(
     turns parts of `grounded` on or off. `watch` receives the text as it streams, and can stop the call.
     """
     question = single_line(_checked_text(question, "The question"))
-    for kind, value, known in (("method", method, METHODS), ("schema format", schema_format, SCHEMA_FORMATS)):
-        if value not in known:
-            raise InputError(f"{value!r} is not a {kind}. Choose from {', '.join(known)}.")
-    if not isinstance(shots, Integral) or int(shots) < 0 or not isinstance(seed, Integral):
-        raise InputError(f"shots is a whole number from 0 and seed a whole number, not {shots!r} and {seed!r}.")
-    if switches and method != "grounded":
-        raise InputError(f"Only the grounded method has switches; {method} stays as published.")
-    db = Database.of(db)
-    if not db.schema.tables:
-        raise InputError(f"The database {db.name} has no tables to ask about.")
-    chosen = Switches.of(switches or {})
-    similar_to = question if method == "grounded" and chosen.retrieval else None
-    demonstrations = choose_demonstrations(int(shots), int(seed), db, pool, similar_to)
-    settings = Settings(db, method, load_model(model), schema_format, int(seed), chosen, demonstrations)
+    settings = settings_for(question, db, method, model, shots, schema_format, seed, pool, switches)
     return _answer(settings, question, (), False, watch)
+
+
+def stored_answer(
+    settings: Settings, question: str, steps: Iterable[Step], sql: str | None, prompt: str = "", reply: str = ""
+) -> Answer:
+    """An answer from a stored run, which can be revised without being asked again."""
+    return Answer(single_line(question), tuple(steps), sql, prompt, reply, (), False, (), (), settings)
 
 
 def _answer(settings: Settings, question: str, kept: tuple[Step, ...], final: bool, watch: Watch | None) -> Answer:

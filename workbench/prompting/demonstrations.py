@@ -1,9 +1,10 @@
 """Worked examples for a prompt, made from any (question, SQL) pair."""
 
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import islice
 
 from workbench.database import Database
 from workbench.datasets import Dataset, Example, load_dataset
@@ -13,8 +14,9 @@ from workbench.prompting.decomposition import decompose
 from workbench.prompting.intercol import intercol
 from workbench.prompting.partial_queries import tidy
 from workbench.prompting.steps import Step, single_line
-from workbench.retrieval.questions import rank_by_question
 from workbench.sql.parse import parse
+
+Ranking = Callable[[Dataset], list[int]]
 
 
 @dataclass(frozen=True)
@@ -46,33 +48,20 @@ def annotate(
 
 
 def choose_demonstrations(
-    shots: int, seed: int, db: Database, pool: Dataset | None = None, similar_to: str | None = None
+    shots: int, seed: int, db: Database, pool: Dataset | None = None, rank: Ranking | None = None
 ) -> tuple[Demonstration, ...]:
-    """A seeded draw from the pool, or the examples whose questions are most like `similar_to`, the closest last.
+    """A seeded draw from the pool, or the best by `rank` with the very best last, nearest to the question.
 
     Examples on the database being asked about come only when the others run out.
     """
     pool = _bundled_pool() if pool is None else pool
-    if shots > len(pool):
-        raise InputError(f"{shots} demonstrations were asked for, but {pool.name} has only {len(pool)} examples.")
-    if similar_to is not None:
-        return _first_usable((pool[at] for at in rank_by_question(pool, similar_to)), shots, seed, db, pool)[::-1]
     chance = random.Random(seed)
-    return _first_usable(sorted(pool, key=lambda _: chance.random()), shots, seed, db, pool)
-
-
-def _first_usable(
-    candidates: Iterable[Example], shots: int, seed: int, db: Database, pool: Dataset
-) -> tuple[Demonstration, ...]:
-    chosen: list[Demonstration] = []
-    for example in sorted(candidates, key=lambda example: example.db_id == db.name):
-        if len(chosen) == shots:
-            break
-        if demonstration := _annotated(example, pool, seed):
-            chosen.append(demonstration)
+    order = rank(pool) if rank else sorted(range(len(pool)), key=lambda _: chance.random())
+    candidates = sorted((pool[position] for position in order), key=lambda example: example.db_id == db.name)
+    chosen = tuple(islice(filter(None, (_annotated(example, pool, seed) for example in candidates)), shots))
     if len(chosen) < shots:
-        raise InputError(f"{shots} demonstrations were asked for, but only {len(chosen)} of {pool.name} can be used.")
-    return tuple(chosen)
+        raise InputError(f"{shots} demonstrations were asked for, but {pool.name} offers only {len(chosen)}.")
+    return chosen[::-1] if rank else chosen
 
 
 @lru_cache(maxsize=512)

@@ -19,7 +19,7 @@ from workbench.prompting.steps import Step, read_steps, single_line
 from workbench.prompting.templating import fill
 from workbench.prompting.transcript import Intervention, Outcome, Transcript
 from workbench.sql.spans import without_aliases
-from workbench.sql.text import literal, written_name
+from workbench.sql.text import literal, qualified_name
 
 RETRIES_WITHOUT_A_GRAMMAR = 2
 
@@ -73,7 +73,7 @@ def _context(settings: Settings, db: Database, question: str) -> str:
 
 
 def _qualified(table: str, column: str) -> str:
-    return single_line(f"{written_name(table)}.{written_name(column)}")
+    return single_line(qualified_name(table, column))
 
 
 def _overruled(reply: Reply) -> list[Intervention]:

@@ -1,12 +1,14 @@
 """InterCOL: the table-column pairs that each step of a decomposition brings in."""
 
 import random
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
+from functools import partial
 
 from sqlglot import exp
 
 from workbench.database import Database, Schema
+from workbench.prompting.steps import Step
 from workbench.sql.columns import Names, Pair, columns_used, source_of, sources, spelling, table_of, tables_used
 from workbench.sql.parse import parse
 
@@ -34,19 +36,28 @@ def intercol(step_queries: Iterable[str], db: Database | Schema, seed: int = 0) 
     return steps
 
 
-def is_real(pair: Pair, schema: Names) -> bool:
+def first_steps(steps: Sequence[Step]) -> dict[Pair, int]:
+    """The number of the step that brought in each pair."""
+    return {pair: number for number, step in reversed(list(enumerate(steps, 1))) for pair in step.columns}
+
+
+def nearest_pairs(steps: Sequence[Step], schema: Names) -> dict[Pair, Pair]:
+    """For each pair that does not exist, the real one that it most resembles."""
+    real = [(table, column) for table in schema for column in schema[table]]
+    unknown = [pair for pair in first_steps(steps) if not _is_real(pair, schema)]
+    return {pair: max(real, key=partial(_likeness, pair)) for pair in unknown if real}
+
+
+def _is_real(pair: Pair, schema: Names) -> bool:
     table = spelling(pair[0], schema)
     return table is not None and (pair[1] == "*" or spelling(pair[1], schema[table]) is not None)
 
 
-def nearest_pair(pair: Pair, schema: Names) -> Pair | None:
-    """The real pair that a wrong one most resembles. The column's name counts for more than the table's."""
-
-    def likeness(real: Pair) -> float:
-        table, column = (SequenceMatcher(None, a.lower(), b.lower()).ratio() for a, b in zip(pair, real, strict=True))
-        return 4 * column + table
-
-    return max(((table, column) for table in schema for column in schema[table]), key=likeness, default=None)
+def _likeness(pair: Pair, real: Pair) -> float:
+    table, column = (
+        SequenceMatcher(None, one.lower(), other.lower()).ratio() for one, other in zip(pair, real, strict=True)
+    )
+    return 4 * column + table
 
 
 def _tables_under(star: exp.Star, schema: Names) -> list[str]:

@@ -1,12 +1,19 @@
 """What an answer was asked with, checked once."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from functools import partial
+from numbers import Integral
 
 from workbench.database import Database
+from workbench.datasets import Dataset
 from workbench.errors import InputError
-from workbench.models import Model
-from workbench.prompting.demonstrations import Demonstration
+from workbench.models import Model, load_model
+from workbench.prompting.demonstrations import Demonstration, Ranking, choose_demonstrations
+from workbench.prompting.schema_formats import SCHEMA_FORMATS
+from workbench.retrieval.questions import rank_by_question
+from workbench.retrieval.variety import rank_by_variety
 
 METHODS = {
     "standard": "Standard",
@@ -27,6 +34,7 @@ class Switches:
     plain_names: bool = True
     foreign_keys: bool = True
     values: bool = True
+    variety: bool = True
     retrieval: bool = False
     repair: bool = True
 
@@ -48,3 +56,39 @@ class Settings:
     seed: int
     switches: Switches
     demonstrations: tuple[Demonstration, ...]
+
+
+def settings_for(
+    question: str,
+    db: Database | str | os.PathLike[str],
+    method: str = "qdecomp_intercol",
+    model: Model | str | None = None,
+    shots: int = 4,
+    schema_format: str = "api_docs",
+    seed: int = 0,
+    pool: Dataset | None = None,
+    switches: Mapping[str, bool] | None = None,
+) -> Settings:
+    """Check the arguments of `ask`, and choose the demonstrations."""
+    for kind, value, known in (("method", method, METHODS), ("schema format", schema_format, SCHEMA_FORMATS)):
+        if value not in known:
+            raise InputError(f"{value!r} is not a {kind}. Choose from {', '.join(known)}.")
+    if not isinstance(shots, Integral) or int(shots) < 0 or not isinstance(seed, Integral):
+        raise InputError(f"shots is a whole number from 0 and seed a whole number, not {shots!r} and {seed!r}.")
+    if switches and method != "grounded":
+        raise InputError(f"Only the grounded method has switches; {method} stays as published.")
+    if not isinstance(pool, Dataset | None):
+        raise InputError(f"pool is a data set from wb.load_dataset, not a {type(pool).__name__}.")
+    db = Database.of(db)
+    if not db.schema.tables:
+        raise InputError(f"The database {db.name} has no tables to ask about.")
+    chosen = Switches.of(switches or {})
+    rank = _ranking(chosen, question) if method == "grounded" else None
+    demonstrations = choose_demonstrations(int(shots), int(seed), db, pool, rank)
+    return Settings(db, method, load_model(model), schema_format, int(seed), chosen, demonstrations)
+
+
+def _ranking(switches: Switches, question: str) -> Ranking | None:
+    if switches.retrieval:
+        return partial(rank_by_question, question=question)
+    return rank_by_variety if switches.variety else None

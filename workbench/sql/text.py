@@ -22,6 +22,8 @@ _LEXEME = re.compile(
 )
 _SPACED_OPERATOR = re.compile(r"([<>!])\s+=")
 _TEXT_OR_SPACED_OPERATOR = re.compile(rf"({_COMMENT}|{_STRING}|{_QUOTED})|{_SPACED_OPERATOR.pattern}", re.DOTALL)
+_CLAUSE_WORDS = {"SELECT", "FROM", "JOIN", "WHERE", "GROUP", "HAVING", "ORDER", "LIMIT", "UNION", "INTERSECT", "EXCEPT"}
+_JOIN_KINDS = {"INNER", "LEFT", "RIGHT", "FULL", "OUTER", "CROSS", "NATURAL"}
 
 
 class Lexeme(NamedTuple):
@@ -55,6 +57,20 @@ def one_line(sql: str) -> str:
     return "".join(parts)
 
 
+def with_line_breaks(sql: str) -> str:
+    """A one-line query with each outer clause on a line of its own. Only white space changes."""
+    characters = list(sql)
+    depth, previous = 0, ""
+    for lexeme in lex(sql):
+        word = lexeme.text.upper()
+        depth += (word == "(") - (word == ")")
+        starts_clause = word in _CLAUSE_WORDS | _JOIN_KINDS and previous not in _JOIN_KINDS
+        if starts_clause and depth == 0 and sql[lexeme.start - 1 : lexeme.start] == " ":
+            characters[lexeme.start - 1] = "\n"
+        previous = word
+    return "".join(characters)
+
+
 def has_valid_syntax(sql: str) -> bool:
     """Whether SQLite's parser accepts a statement, whatever tables and columns it names. Nothing is executed."""
     with closing(sqlite3.connect(":memory:")) as connection:
@@ -81,6 +97,10 @@ def written_name(name: str) -> str:
             except sqlite3.Error:
                 pass
     return quote_name(name)
+
+
+def qualified_name(table: str, column: str) -> str:
+    return f"{written_name(table)}.{written_name(column)}"
 
 
 def literal(value: object) -> str:

@@ -1,0 +1,25 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: setup lab test lint
+
+setup: .venv/.installed
+
+# Without a GPU, torch's CPU build saves gigabytes. It is taken where pip's sources offer one.
+.venv/.installed: pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	command -v nvidia-smi >/dev/null || $(BIN)/python -m pip install --quiet 'torch==2.13.0+cpu' 2>/dev/null \
+		|| echo "No separate CPU build of torch is on offer; taking the default one."
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@
+
+lab: setup
+	$(BIN)/workbench lab
+
+test: setup
+	$(BIN)/python -m pytest
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy

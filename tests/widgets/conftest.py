@@ -1,0 +1,118 @@
+"""A real JupyterLab, started by `workbench lab`, in the system's Chromium."""
+
+import json
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from pathlib import Path
+
+import nbformat
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+TOKEN = "only-for-this-test"
+CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+QUIET_SETTINGS = {
+    "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
+    "apputils-extension/themes": {"adaptive-theme": True},
+    "notebook-extension/tracker": {"windowingMode": "none"},
+}
+
+expect.set_options(timeout=60_000)
+
+
+class Lab:
+    def __init__(self, page, url, folder, home):
+        self.page, self.url, self.folder, self.home = page, url, folder, home
+
+    def run_notebook(self, name):
+        """Open a notebook and run all its cells. Gives the first of our widgets."""
+        self.page.goto(f"{self.url}/lab/tree/{name}?reset&token={TOKEN}")
+        expect(self.page.get_by_text(re.compile(r"\| Idle")).first).to_be_visible()
+        self.page.get_by_role("menuitem", name="Run", exact=True).click()
+        self.page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
+        widget = self.page.locator(".wb").first
+        expect(widget).to_be_visible()
+        return widget
+
+    def run_code(self, name, code):
+        notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)])
+        notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3", "language": "python"}
+        nbformat.write(notebook, self.folder / name)
+        return self.run_notebook(name)
+
+    def use_theme(self, scheme):
+        self.page.emulate_media(color_scheme=scheme)
+        expect(self.page.locator("body")).to_have_attribute("data-jp-theme-light", str(scheme == "light").lower())
+        expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
+
+    def screenshot(self, widget, name):
+        """Saves the widget in both themes, when SCREENSHOTS names a folder."""
+        if folder := os.environ.get("SCREENSHOTS"):
+            for scheme in ("dark", "light"):
+                self.use_theme(scheme)
+                widget.screenshot(path=Path(folder) / f"{name}-{scheme}.png")
+
+
+@pytest.fixture(scope="session")
+def lab_server(tmp_path_factory):
+    root = tmp_path_factory.mktemp("lab")
+    for plugin, settings in QUIET_SETTINGS.items():
+        path = root / "settings/@jupyterlab" / f"{plugin}.jupyterlab-settings"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(settings))
+    (root / "config").mkdir()
+    (root / "config/jupyter_server_config.json").write_text(json.dumps({"LabApp": {"extension_manager": "readonly"}}))
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(("WORKBENCH_", "OPENAI_"))}
+    environment |= {
+        "WORKBENCH_HOME": str(root / "home"),
+        "HF_HOME": str(root / "no-models"),
+        "HF_HUB_OFFLINE": "1",  # what a browser test needs is recorded, or comes from a server of its own
+        "JUPYTER_TOKEN": TOKEN,
+        "JUPYTER_CONFIG_DIR": str(root / "config"),
+        "JUPYTER_DATA_DIR": str(root / "data"),
+        "IPYTHONDIR": str(root / "ipython"),
+        "JUPYTERLAB_SETTINGS_DIR": str(root / "settings"),
+        "JUPYTERLAB_WORKSPACES_DIR": str(root / "workspaces"),
+    }
+    command = [sys.executable, "-m", "workbench", "lab", root / "notebooks", "--port", str(port), "--no-browser"]
+    url = f"http://127.0.0.1:{port}"
+    with (root / "lab.log").open("w") as log, subprocess.Popen(command, env=environment, stderr=log) as server:
+        try:
+            deadline = time.monotonic() + 120
+            while not _answers(f"{url}/api"):
+                assert server.poll() is None and time.monotonic() < deadline, (root / "lab.log").read_text()
+                time.sleep(0.3)
+            yield url, root / "notebooks", root / "home"
+        finally:
+            server.terminate()
+
+
+@pytest.fixture
+def lab(lab_server):
+    chromium = os.environ.get("CHROMIUM") or next(
+        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+    )
+    if not chromium:
+        pytest.skip("needs Chromium on PATH, or its path in CHROMIUM")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
+        page = browser.new_page(viewport={"width": 1280, "height": 1500})
+        page.set_default_timeout(60_000)
+        yield Lab(page, *lab_server)
+        browser.close()
+
+
+def _answers(url):
+    try:
+        with urllib.request.urlopen(url, timeout=5):
+            return True
+    except OSError:
+        return False

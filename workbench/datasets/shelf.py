@@ -1,0 +1,62 @@
+"""The databases that a user can pick from, each with its sample questions."""
+
+from collections import defaultdict
+
+from workbench.database import Database
+from workbench.datasets.dataset import Dataset, Example
+from workbench.datasets.load import load_dataset
+from workbench.errors import DatasetError
+
+
+class Shelf:
+    """A data set's databases, by default the bundled ones, and any that the user adds. A database's key is its path."""
+
+    def __init__(self, dataset: Dataset | None = None) -> None:
+        self.labels: dict[str, str] = {}
+        self._opened: dict[str, Database] = {}
+        self._samples: dict[str, list[Example]] = defaultdict(list)
+        self._code: dict[str, str] = {}
+        for data in (
+            [load_dataset("teaching", "dev"), load_dataset("teaching", "train")] if dataset is None else [dataset]
+        ):
+            keys = {db_id: str(path.resolve()) for db_id, path in data.database_paths.items()}
+            for example in (example for example in data if example.db_id in keys):
+                key = keys[example.db_id]
+                self.labels[key] = example.db_id
+                self._samples[key].append(example)
+                self._code[key] = f"{loading_code(data)}.database({example.db_id!r})"
+        if dataset is not None and not self.labels:
+            raise DatasetError(f"There is no database to ask. {dataset.notice}")
+
+    @property
+    def keys(self) -> list[str]:
+        return list(self.labels)
+
+    def add(self, db: Database) -> str:
+        key = str(db.path)
+        self._opened[key] = db
+        self.labels.setdefault(key, db.path.name)
+        return key
+
+    def add_question(self, key: str, question: str, gold: str) -> None:
+        others = [example for example in self._samples[key] if example.question != question]
+        self._samples[key] = [Example(question, gold, self.labels[key]), *others]
+
+    def database(self, key: str) -> Database:
+        if key not in self._opened:
+            self.add(Database(key))
+        return self._opened[key]
+
+    def samples(self, key: str) -> list[Example]:
+        return self._samples[key]
+
+    def gold(self, key: str, question: str) -> str | None:
+        return next((each.sql for each in self._samples[key] if each.question.split() == question.split()), None)
+
+    def code(self, db: Database) -> str:
+        """Python that opens a database."""
+        return self._code.get(str(db.path), f"wb.Database({str(db.path)!r})")
+
+
+def loading_code(data: Dataset) -> str:
+    return f"wb.load_dataset({data.name if data.name == 'teaching' else str(data.path)!r}, {data.split!r})"

@@ -1,0 +1,1 @@
+"""Views. Every action calls a function from the other packages."""

@@ -1,0 +1,65 @@
+"""The base of our widgets: HTML rendered in Python, and clicks that come back as method calls.
+
+In a template, `data-action="name"` on a button or field calls `on_name(argument, fields)`. `argument` is the element's
+`data-argument`, and `fields` holds the current value of every element with a `name`.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import anywidget
+import traitlets
+
+from workbench.widgets.background import Background, in_words
+
+STATIC = Path(__file__).parent / "static"
+
+Fields = Mapping[str, str]
+
+
+def stylesheet(*names: str) -> str:
+    """The shared theme, then a widget's own sheets."""
+    return "\n".join((STATIC / name).read_text(encoding="utf-8") for name in ("theme.css", *names))
+
+
+class Panel(anywidget.AnyWidget):
+    _esm = (STATIC / "panel.js").read_text(encoding="utf-8")
+    _css = stylesheet()
+
+    html = traitlets.Unicode().tag(sync=True)
+    # Streamed text travels alone, so that a token does not cost a whole page. It fills the `data-stream` element.
+    stream = traitlets.Unicode().tag(sync=True)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.task = Background(self.refresh, self._show_stream)
+        self.on_msg(lambda _, message, buffers: self.act(message["action"], message["argument"], message["fields"]))
+
+    def render(self) -> str:
+        raise NotImplementedError
+
+    def act(self, action: str, argument: str = "", fields: Fields | None = None) -> None:
+        """Do what a click does. An error is shown in the widget."""
+        with self.task.lock:
+            if not self.task.label:
+                self.task.error = self.task.notice = ""
+            try:
+                getattr(self, f"on_{action}")(argument, fields or {})
+            except Exception as error:
+                self.task.error = in_words(error)
+            self.refresh()
+
+    def refresh(self) -> None:
+        with self.task.lock, self.hold_sync():
+            # A lone surrogate, which a pasted question can hold, cannot be sent to the browser.
+            self.html = self.render().encode(errors="replace").decode()
+            self._show_stream()
+
+    def on_stop(self, argument: str, fields: Fields) -> None:
+        self.task.stop()
+
+    def _show_stream(self) -> None:
+        self.stream = self.task.text
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: run this cell in JupyterLab to use it>"

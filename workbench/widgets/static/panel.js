@@ -1,0 +1,98 @@
+// Shows the HTML that Python renders, and sends actions back. See panel.py.
+
+const isField = (node) => node.matches("input, textarea, select");
+const valueOf = (field) => (field.type === "checkbox" ? (field.checked ? "on" : "") : field.value);
+
+// The page is patched, never replaced, so focus, scrolling and a half-finished click survive an update.
+function patch(node, wanted) {
+  const fresh = [...wanted.childNodes];
+  const keys = new Set(fresh.map((child) => child.dataset?.key));
+  for (const child of [...node.children]) if (child.dataset.key && !keys.has(child.dataset.key)) child.remove();
+  fresh.forEach((child, position) => {
+    const current = node.childNodes[position];
+    if (!current) node.append(child);
+    else if (current.dataset?.key !== child.dataset?.key && child.dataset?.key) current.before(child);
+    else if (current.nodeName !== child.nodeName || current.dataset?.key !== child.dataset?.key) current.replaceWith(child);
+    else if (child.nodeType !== Node.ELEMENT_NODE) current.nodeValue = child.nodeValue;
+    else patchElement(current, child);
+  });
+  while (node.childNodes.length > fresh.length) node.lastChild.remove();
+}
+
+function patchElement(node, wanted) {
+  const keepsOwn = (name) => name === "open" && node.matches("details");
+  const [value, checked] = [wanted.value, wanted.checked];
+  const changed = node.tagName === "SELECT" || node.defaultValue !== wanted.defaultValue;
+  const typed = node.value;
+  for (const { name } of [...node.attributes]) if (!wanted.hasAttribute(name) && !keepsOwn(name)) node.removeAttribute(name);
+  for (const { name, value } of wanted.attributes) if (node.getAttribute(name) !== value && !keepsOwn(name)) node.setAttribute(name, value);
+  if (!node.hasAttribute("data-stream")) patch(node, wanted);
+  if (!isField(node)) return;
+  if (node.type === "checkbox") node.checked = checked;
+  else if (node.unsent) node.value = typed;
+  else if (changed) node.value = value;
+}
+
+function render({ model, el }) {
+  const root = el.appendChild(document.createElement("div"));
+  root.className = "wb";
+  // Otherwise JupyterLab reads a key pressed on a button or a list as a notebook command.
+  root.dataset.lmSuppressShortcuts = "true";
+
+  const showStream = () => {
+    for (const place of root.querySelectorAll("[data-stream]")) {
+      place.textContent = model.get("stream");
+      place.scrollTop = place.scrollHeight;
+    }
+  };
+  const mirror = (field) => {
+    const copy = field.parentElement.querySelector("[data-mirror]");
+    if (copy && copy.textContent !== `${field.value}\n`) copy.textContent = `${field.value}\n`;
+  };
+  const show = () => {
+    const wanted = document.createElement("template");
+    wanted.innerHTML = model.get("html");
+    patch(root, wanted.content);
+    root.querySelectorAll("textarea").forEach(mirror);
+    showStream();
+  };
+  const send = (action, source) => {
+    const fields = {};
+    for (const field of root.querySelectorAll("[name]")) {
+      fields[field.name] = valueOf(field);
+      field.unsent = false;
+    }
+    model.send({ action, argument: source.dataset.argument ?? "", fields });
+    if (source.hasAttribute("data-clears")) source.value = "";
+  };
+
+  root.addEventListener("click", ({ target }) => {
+    const source = target.closest("[data-action]");
+    if (source && !isField(source) && source.ariaDisabled !== "true") send(source.dataset.action, source);
+  });
+  root.addEventListener("change", ({ target }) => target.dataset.action && send(target.dataset.action, target));
+  root.addEventListener("input", ({ target }) => {
+    target.unsent = target.tagName !== "SELECT";
+    mirror(target);
+  });
+  root.addEventListener("keydown", (event) => {
+    const { enter, controlEnter } = event.target.dataset;
+    const action = event.ctrlKey || event.metaKey ? (controlEnter ?? enter) : enter;
+    if (event.key === "Enter" && action && !event.shiftKey && !event.isComposing) {
+      event.preventDefault();
+      send(action, event.target);
+    }
+  });
+  // In command mode JupyterLab would open its cell menu in place of the browser's own, which has Paste.
+  root.dataset.jpSuppressContextMenu = "true";
+
+  model.on("change:html", show);
+  model.on("change:stream", showStream);
+  show();
+  return () => {
+    model.off("change:html", show);
+    model.off("change:stream", showStream);
+  };
+}
+
+export default { render };
