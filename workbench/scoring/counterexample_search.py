@@ -1,10 +1,12 @@
 """The search for a small, plain database on which two queries differ."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from random import Random
 
 from workbench.database import Database
+from workbench.errors import QueryError
 from workbench.scoring.limit_ties import cuts
 from workbench.scoring.synthetic.blueprint import SMALL_TIMEOUT, Blueprint, Content, SmallDatabase, row_count
 from workbench.scoring.synthetic.drawing import Drawer
@@ -81,6 +83,9 @@ class Search:
         for size in sizes[:OTHER_DRAWS] if self.hints.tables else ():
             content = self.drawer.draw(random, size, distinct=self.names)
             yield self.blueprint.without_orphans({**content, random.choice(self.hints.tables): []})
+        # Some differences show only on a rare real row, which chance will not draw.
+        with suppress(QueryError):
+            yield self.blueprint.real_content(self.drawer.tables)
 
     def _smallest(self, best: Find) -> Find:
         def holds(content: Content) -> bool:

@@ -12,7 +12,7 @@ from workbench.errors import InputError
 from workbench.scoring.counterexample_search import NEEDS, Search
 from workbench.scoring.result_difference import ResultDifference, result_difference
 from workbench.scoring.verdicts import DatabaseLike, as_database, as_executed
-from workbench.sql.text import literal, quote_name, written_name
+from workbench.sql.text import literal, written_name
 
 NONE_FOUND = "No counter-example was found among the databases tried. That does not show the queries to be equivalent."
 
@@ -91,11 +91,8 @@ def counterexample(
     found = search.run(seed)
     if found is None:
         return None
-    tables = {}
-    for name in found.database.content:
-        columns = ", ".join(map(quote_name, search.blueprint.tables[name].column_names))
-        # Read back, because a column's type converts what is stored; in row order, which can decide a result.
-        tables[name] = found.database.fetch(f"SELECT {columns} FROM {quote_name(name)} NOT INDEXED")
+    # Read back, because a column's type converts what is stored in it.
+    tables = {name: found.database.fetch(search.blueprint.select_all(name)) for name in found.database.content}
     return Counterexample(
         tables,
         result_difference(gold, prediction, found.database, mode),

@@ -43,16 +43,25 @@ def mutants(sql: str, schema: Names, seed: int = 0) -> list[Mutant]:
     except SqlParseError:
         return []
     random = Random(f"{seed} {sql}")
-    changes = [(place, *change) for place, node in enumerate(tree.walk()) for change in _changes(node, schema, random)]
+    changes = [(node, *change) for node in tree.walk() for change in _changes(node, schema, random)]
     if len(changes) > MAX_MUTANTS:
         changes = random.sample(changes, MAX_MUTANTS)
     found: dict[str, str] = {}
-    for place, kind, replacement in changes:
-        copy = tree.copy()
-        list(copy.walk())[place].replace(replacement)
-        found.setdefault(render(replacement if place == 0 and replacement else copy), kind)
+    for node, kind, replacement in changes:
+        found.setdefault(_render_with(tree, node, replacement), kind)
     found.pop(render(tree), None)
     return [Mutant(kind, text) for text, kind in found.items()]
+
+
+def _render_with(tree: exp.Expr, node: exp.Expr, replacement: exp.Expr | None) -> str:
+    """Swaps in place and back again, since copying the tree would double the cost."""
+    parent, name, index = node.parent, node.arg_key, node.index
+    if parent is None or name is None:
+        return render(replacement or tree)
+    parent.set(name, replacement, index)
+    text = render(tree)
+    parent.set(name, node, index)
+    return text
 
 
 def _changes(node: exp.Expr, schema: Names, random: Random) -> Iterator[_Change]:

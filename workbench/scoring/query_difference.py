@@ -37,7 +37,10 @@ class _Word(NamedTuple):
 
 def differing_spans(gold: str, prediction: str | None, schema: Names) -> tuple[list[Span], list[Span]]:
     """The (start, end) character spans to mark in the gold and in the prediction. Any text will do, valid or not."""
-    words = _words(gold, schema), _words(prediction or "", schema)
+    try:
+        words = [_words(sql, *_names_by_position(close_operators(sql), schema)) for sql in (gold, prediction or "")]
+    except SqlParseError:  # then both are read as bare words, or every column would seem to differ
+        words = [_words(sql, {}, {}) for sql in (gold, prediction or "")]
     phrases = [_phrases(side) for side in words]
     shared = Counter(key for key, _ in phrases[0]) & Counter(key for key, _ in phrases[1])
     left, right = (_unshared(side, shared.copy()) for side in phrases)
@@ -49,14 +52,12 @@ def differing_spans(gold: str, prediction: str | None, schema: Names) -> tuple[l
     return _spans(words[0], marked[0]), _spans(words[1], marked[1])
 
 
-def _words(sql: str, schema: Names) -> list[_Word]:
+def _words(sql: str, columns: dict[int, Hashable], skipped: dict[int, str]) -> list[_Word]:
     """The words that carry meaning. A column and its qualifier are one word; an alias being declared is none."""
-    closed = close_operators(sql)
-    columns, skipped = _names_by_position(closed, schema)
     originals = lex(sql)
     words: list[_Word] = []
     qualifier_start = None
-    for lexeme in lex(closed):
+    for lexeme in lex(close_operators(sql)):
         # Positions are those of the text as given, where `> =` is two lexemes.
         first = last = next(originals, lexeme)
         if first.text != lexeme.text:
@@ -74,11 +75,7 @@ def _words(sql: str, schema: Names) -> list[_Word]:
 def _names_by_position(sql: str, schema: Names) -> tuple[dict[int, Hashable], dict[int, str]]:
     columns: dict[int, Hashable] = {}
     skipped = {}
-    try:
-        tree = parse(sql, schema)
-    except SqlParseError:
-        return {}, {}
-    for node in tree.find_all(exp.Identifier, exp.Literal):
+    for node in parse(sql, schema).find_all(exp.Identifier, exp.Literal):
         start, parent = node.meta.get("start", -1), node.parent
         if isinstance(node, exp.Literal) and node.is_string:
             columns[start] = "string", node.name

@@ -15,8 +15,15 @@ from sqlglot import exp
 
 from workbench.sql.clauses import bare, branches, conjuncts, join_conditions
 from workbench.sql.columns import Names, source_of, sources, table_of
+from workbench.sql.parse import render
 
 _UNORDERED = (exp.EQ, exp.NEQ, exp.And, exp.Or)
+_CLAUSE_ARGUMENTS = {
+    "select": ("distinct", "expressions"),
+    "from": ("from_", "joins"),
+    **{name: (name,) for name in ("where", "group", "having", "order")},
+    "limit": ("limit", "offset"),
+}
 
 
 def signature(node: object, schema: Names, special: Callable[[exp.Expr], Hashable] | None = None) -> Hashable:
@@ -59,19 +66,28 @@ def from_signature(select: exp.Expr, of: Callable[[object], Hashable]) -> tuple[
     return bag(map(of, tables)), bag(map(of, predicates)), bag(way for way in unusual if way[0] or way[1] or way[3])
 
 
-def clause_signatures(query: exp.Expr, schema: Names) -> list[dict[str, Hashable]]:
-    """For each branch of a query, a signature for each clause that it has."""
-    of = partial(signature, schema=schema)
-    found = []
-    for select in branches(query):
-        parts = {
-            name: of(select.args[name])
-            for name in ("where", "group", "having", "order", "limit")
-            if select.args.get(name)
-        }
-        parts["select"] = bool(select.args.get("distinct")), of(select.expressions)
-        found.append(parts | ({"from": from_signature(select, of)} if select.args.get("from_") else {}))
+def clauses_of(select: exp.Expr) -> dict[str, list[exp.Expr]]:
+    """The nodes of each clause that a SELECT has."""
+    found = {}
+    for name, arguments in _CLAUSE_ARGUMENTS.items():
+        parts = (select.args.get(argument) or [] for argument in arguments)
+        if nodes := [node for part in parts for node in (part if isinstance(part, list) else [part])]:
+            found[name] = nodes
     return found
+
+
+def shared_clauses(one: exp.Expr, other: exp.Expr, schema: Names) -> set[str]:
+    """The clauses that two SELECTs write alike, or that say the same in other words."""
+    of = partial(signature, schema=schema)
+
+    def forms(select: exp.Expr) -> set[tuple[str, Hashable]]:
+        clauses = clauses_of(select)
+        meanings = {
+            name: from_signature(select, of) if name == "from" else of(nodes) for name, nodes in clauses.items()
+        }
+        return {*meanings.items(), *((name, " ".join(map(render, nodes))) for name, nodes in clauses.items())}
+
+    return {name for name, _ in forms(one) & forms(other)}
 
 
 def bag(values: Iterable[Hashable]) -> Hashable:
@@ -81,10 +97,9 @@ def bag(values: Iterable[Hashable]) -> Hashable:
 def referent(node: exp.Expr, schema: Names) -> exp.Expr:
     """What a node stands for: the inside of an alias or parentheses, or the output that a name or position means."""
     node = _unwrapped(node)
-    is_key = isinstance(node.parent, exp.Group) or (
-        isinstance(node.parent, exp.Ordered) and isinstance(node.parent.parent.parent, exp.Query)  # type: ignore[union-attr]
-    )
-    is_position = is_key and isinstance(node, exp.Literal) and node.is_int
+    order = node.parent.parent if isinstance(node.parent, exp.Ordered) else None
+    is_sort_key = order is not None and isinstance(order.parent, exp.Query)
+    is_position = (is_sort_key or isinstance(node.parent, exp.Group)) and isinstance(node, exp.Literal) and node.is_int
     if not is_position and (not isinstance(node, exp.Column) or node.table):
         return node
     query = node.find_ancestor(exp.Select, exp.SetOperation)
@@ -97,9 +112,8 @@ def referent(node: exp.Expr, schema: Names) -> exp.Expr:
     for output in outputs:
         is_named = isinstance(output, exp.Alias) or isinstance(query, exp.SetOperation)
         if is_named and output.alias_or_name.lower() == node.name.lower() and not _is_in_outputs(node, query):
-            is_sort_key = is_key and isinstance(node.parent, exp.Ordered)
-            if is_sort_key or (isinstance(node, exp.Column) and source_of(node, schema) is None):
-                return _unwrapped(output)
+            is_shadowed = not is_sort_key and isinstance(node, exp.Column) and source_of(node, schema) is not None
+            return node if is_shadowed else _unwrapped(output)
     return node
 
 

@@ -34,18 +34,24 @@ def rebind(tree: exp.Expr, schema: Names) -> None:
             continue
         source = _source_now(column, schema)
         if source is None:
-            if source_of(column, schema) is None:
+            if (column.meta[_FROM_GOLD] and column.meta[_ORIGIN] is not None) or source_of(column, schema) is None:
                 column.set("table", None)  # its table is gone; another may have a column of that name
             continue
         neighbours = sources(source.parent_select) if source.parent_select else []
-        offering = [
-            other for other in neighbours if spelling(column.name, schema.get(table_of(other, schema) or "", ()))
-        ]
         wants_one = (len(neighbours) > 1 or source.alias) if column.meta[_FROM_GOLD] else column.table
-        if wants_one or len(offering) > 1 or source.parent_select is not column.parent_select:
+        if (
+            wants_one
+            or _offering(neighbours, column.name, schema) > 1
+            or source.parent_select is not column.parent_select
+        ):
             column.set("table", (source.args.get("alias") or source).this.copy())
         else:
             column.set("table", None)
+
+
+def is_ambiguous(column: exp.Column, schema: Names) -> bool:
+    select = column.parent_select
+    return not column.table and select is not None and _offering(sources(select), column.name, schema) > 1
 
 
 def adopt_from_clause(select: exp.Expr, gold: exp.Select, schema: Names) -> None:
@@ -58,14 +64,20 @@ def adopt_from_clause(select: exp.Expr, gold: exp.Select, schema: Names) -> None
     unused = (name for number in count(1) if (name := f"T{number}").lower() not in taken)
     uses_aliases = any(alias for aliases in own.values() for alias in aliases)
     copy = gold.copy()
+    derived = {source.alias_or_name.lower() for source in sources(gold) if not table_of(source, schema)}
     select.set("from_", copy.args.get("from_"))
     select.set("joins", copy.args.get("joins"))
+    tables = [(source, table) for source in sources(select) if (table := table_of(source, schema))]
+    inherited = {id(source): own[table].pop(0) for source, table in tables if own.get(table)}
+    # A table that takes another's place takes its alias too, so that the other clauses can stay as written.
+    freed = (alias for aliases in own.values() for alias in aliases if alias and alias.lower() not in derived)
     named = set()
-    for source in sources(select):
-        if table := table_of(source, schema):
-            alias = own[table].pop(0) if own.get(table) else next(unused) if uses_aliases or table in named else ""
-            source.set("alias", exp.TableAlias(this=exp.to_identifier(alias)) if alias else None)
-            named.add(table)
+    for source, table in tables:
+        alias = inherited.get(id(source))
+        if alias is None:
+            alias = next(freed, None) or (next(unused) if uses_aliases or table in named else "")
+        source.set("alias", exp.TableAlias(this=exp.to_identifier(alias)) if alias else None)
+        named.add(table)
 
 
 def readable(node: exp.Expr) -> str:
@@ -76,6 +88,10 @@ def readable(node: exp.Expr) -> str:
         if found and select and column.parent_select is None:
             column.set("table", exp.to_identifier(found[0]) if len(sources(select)) > 1 or found[2] else None)
     return render(copy)
+
+
+def _offering(tables: list[exp.Expr], name: str, schema: Names) -> int:
+    return sum(spelling(name, schema.get(table_of(table, schema) or "", ())) is not None for table in tables)
 
 
 def _source_now(column: exp.Column, schema: Names) -> exp.Expr | None:

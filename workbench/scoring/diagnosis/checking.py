@@ -1,5 +1,6 @@
 """Whether a candidate repair passes: on small databases first, as they are quick, and then on the real one."""
 
+from itertools import takewhile
 from random import Random
 
 from workbench.database import Database
@@ -26,7 +27,8 @@ class Checker:
         for _ in range(DATABASES_FOR_THE_PAIR):
             databases.append(SmallDatabase(blueprint, drawer.draw(random, random.choice(SIZES))))
         results = (Expected(real.gold, database, real.mode) for database in databases)
-        self.small = [expected for expected in results if expected.failure is None]
+        in_time = takewhile(lambda expected: not expected.is_too_slow, results)
+        self.small = [expected for expected in in_time if expected.failure is None]
         self._verdicts: dict[str, bool] = {}
 
     def is_right(self, prediction: str, seed: int) -> bool:

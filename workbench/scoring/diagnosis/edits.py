@@ -65,7 +65,9 @@ def set_clause(name: str, clause: exp.Expr | None) -> Action:
     return lambda node: node.set(name, None if clause is None else clause.copy())
 
 
-def add_output(output: exp.Expr, position: int, schema: Names) -> Action:
+def add_output(output: exp.Expr, schema: Names) -> Action:
+    position = output.index or 0
+
     def action(select: exp.Expr) -> None:
         if any(key.is_int for clause in select.find_all(exp.Group, exp.Ordered) for key in clause.iter_expressions()):
             spell_out_references(select, schema)  # positions are about to shift
@@ -79,6 +81,14 @@ def remove_output(schema: Names) -> Action:
         assert output.parent is not None
         spell_out_references(output.parent, schema)
         output.pop()
+
+    return action
+
+
+def set_outputs(model: exp.Select, schema: Names) -> Action:
+    def action(select: exp.Expr) -> None:
+        spell_out_references(select, schema)
+        select.set("expressions", [output.copy() for output in model.expressions])
 
     return action
 

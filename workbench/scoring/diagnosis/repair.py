@@ -1,30 +1,17 @@
-"""The search for the smallest repair."""
+"""Naming a prediction's mistake."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import combinations, islice
-
-from sqlglot import exp
 
 from workbench.database.execution import DEFAULT_TIMEOUT
 from workbench.errors import SqlParseError
 from workbench.scoring.diagnosis import causes
-from workbench.scoring.diagnosis.binding import note_origins, spell_out_references
 from workbench.scoring.diagnosis.checking import Checker
-from workbench.scoring.diagnosis.differences import differences
-from workbench.scoring.diagnosis.edits import Edit, edited
+from workbench.scoring.diagnosis.edits import Edit
+from workbench.scoring.diagnosis.search import RepairSearch
 from workbench.scoring.diagnosis.wording import in_words
 from workbench.scoring.verdicts import DatabaseLike, Expected, Verdict, as_database, as_executed
-from workbench.sql.columns import Names
-from workbench.sql.parse import parse, render
-from workbench.sql.signature import clause_signatures
-
-MAX_EDITS = 60
-MAX_SMALL_CANDIDATES = 60
 
 _LUCK = "The results match on this database, but not on others with its schema."
-
-Edits = tuple[Edit, ...]
 
 
 @dataclass(frozen=True)
@@ -66,7 +53,7 @@ def diagnose(
         return Diagnosis(causes.CORRECT, f"{verdict.reason} No generated database told the queries apart.")
     is_invalid = database.compile_error(executed) is not None
     try:
-        repair = _Repair(as_executed(gold, "strict"), as_executed(prediction, "strict"), database.schema.names)
+        repair = RepairSearch(as_executed(gold, "strict"), as_executed(prediction, "strict"), database.schema.names)
     except SqlParseError as error:
         return _unrepaired(verdict, is_invalid, str(error))
     chosen = repair.smallest(checker.passes)
@@ -93,52 +80,3 @@ def _unrepaired(verdict: Verdict, is_invalid: bool, why: str) -> Diagnosis:
     if is_invalid:
         return Diagnosis(causes.INVALID_SQL, verdict.reason)
     return Diagnosis(causes.UNEXPLAINED, f"{_LUCK if verdict.correct else verdict.reason.rstrip('.') + '.'} {why}")
-
-
-class _Repair:
-    def __init__(self, gold: str, prediction: str, schema: Names) -> None:
-        self.schema, self.gold, self.prediction = schema, parse(gold, schema), parse(prediction, schema)
-        for select in list(self.gold.find_all(exp.Select)):
-            spell_out_references(select, schema)
-        note_origins(self.gold, schema, is_gold=True)
-        note_origins(self.prediction, schema, is_gold=False)
-        self.edits = tuple(differences(self.prediction, self.gold, schema))
-        self.clauses = {clause for branch in clause_signatures(self.prediction, schema) for clause in branch.items()}
-
-    def sql(self, chosen: Edits) -> str:
-        return render(edited(self.prediction, chosen, self.gold, self.schema))
-
-    def smallest(self, passes: Callable[[str], bool]) -> Edits | None:
-        """Fewest clauses first, then fewest edits. No edit of the result can be left out."""
-        if len(self.edits) > MAX_EDITS:
-            return None
-        for chosen in self._candidates():
-            if passes(self.sql(chosen)):
-                chosen = self._without_spare_edits(chosen, passes)
-                if self._keeps_a_clause(chosen):
-                    return chosen
-        return None
-
-    def _candidates(self) -> Iterator[Edits]:
-        clauses = list(dict.fromkeys(edit.clause for edit in self.edits))
-        for count in (1, 2):
-            bundles = [tuple(e for e in self.edits if e.clause in some) for some in combinations(clauses, count)]
-            few = (part for size in (1, 2, 3) for bundle in bundles for part in combinations(bundle, size))
-            yield from islice((part for part in few if len({e.clause for e in part}) == count), MAX_SMALL_CANDIDATES)
-            yield from (bundle for bundle in bundles[:MAX_SMALL_CANDIDATES] if len(bundle) > 3)
-        if len(clauses) > 2:
-            yield self.edits
-            yield from (tuple(e for e in self.edits if e.clause != spared) for spared in clauses)
-
-    def _without_spare_edits(self, chosen: Edits, passes: Callable[[str], bool]) -> Edits:
-        while len(chosen) > 1:
-            fewer = (chosen[:place] + chosen[place + 1 :] for place in range(len(chosen)))
-            smaller = next((edits for edits in fewer if passes(self.sql(edits))), None)
-            if smaller is None:
-                break
-            chosen = smaller
-        return chosen
-
-    def _keeps_a_clause(self, chosen: Edits) -> bool:
-        branches = clause_signatures(edited(self.prediction, chosen, self.gold, self.schema), self.schema)
-        return any(clause in self.clauses for branch in branches for clause in branch.items())

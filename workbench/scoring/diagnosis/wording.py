@@ -9,6 +9,8 @@ from workbench.errors import QueryError
 from workbench.scoring.diagnosis import causes
 from workbench.scoring.diagnosis.binding import readable
 from workbench.scoring.diagnosis.edits import Edit
+from workbench.scoring.diagnosis.pairing import Pairing
+from workbench.sql.clauses import bare, join_conditions
 from workbench.sql.columns import pair_of
 from workbench.sql.parse import render
 from workbench.sql.text import literal, quote_name
@@ -25,6 +27,40 @@ def in_words(edit: Edit, db: Database) -> str:
     if before is None or after is None:
         return f"Add {noun}{after}." if before is None else f"Remove {noun}{before}."
     return f"Replace {before} with {after}.{_stored_value(edit, db) if edit.cause == causes.WRONG_VALUE else ''}"
+
+
+def new_operator(own: exp.Expr, gold: exp.Expr) -> str:
+    if isinstance(own, exp.Func) and not isinstance(own, exp.Binary):
+        return f"Replace {readable(own)} with {readable(gold)}."
+    before, after = (render(type(node)(this=exp.Star(), expression=exp.Star()))[2:-2] for node in (own, gold))
+    return f"Replace {before} with {after} in {readable(own)}."
+
+
+def new_tables(own: exp.Select, gold: exp.Select, tables: Pairing) -> tuple[str, str]:
+    """The cause, and the words, for taking over the gold's FROM clause."""
+    old = " and ".join(map(_source, [*(pair[0] for pair in tables.pairs), *tables.extra]))
+    new = " and ".join(map(_source, [*(pair[1] for pair in tables.pairs), *tables.missing]))
+    if old and new:
+        return causes.WRONG_TABLE, f"Read {new} in place of {old}."
+    if old or new:
+        return (causes.MISSING_JOIN, f"Join {new}.") if new else (causes.EXTRA_JOIN, f"Do not join {old}.")
+    return causes.WRONG_JOIN, f"Use {_joins(gold)} in place of {_joins(own)}."
+
+
+def direction(key: exp.Expr) -> str:
+    descending, nulls_first = bool(key.args.get("desc")), bool(key.args.get("nulls_first"))
+    nulls = "" if descending != nulls_first else f" with NULLs {'first' if nulls_first else 'last'}"
+    return ("descending" if descending else "ascending") + nulls
+
+
+def _source(source: exp.Expr) -> str:
+    return source.name if isinstance(source, exp.Table) else f"({readable(bare(source))})"
+
+
+def _joins(select: exp.Select) -> str:
+    kinds = dict.fromkeys(f"{join.method} {join.side} JOIN".strip() for join in select.args.get("joins") or [])
+    on = " AND ".join(map(readable, join_conditions(select)))
+    return f"{' and '.join(kinds)} {f'ON {on}' if on else 'with no ON'}"
 
 
 def _stored_value(edit: Edit, db: Database) -> str:

@@ -16,6 +16,7 @@ from workbench.sql.text import lex, quote_name
 Content = Mapping[str, list[Row]]  # the rows of each table; one that is left out is empty
 
 SAMPLED_ROWS = 100
+MAX_REAL_ROWS = 10_000
 LONGEST_SAMPLED_VALUE = 200
 # Far more than any honest query takes or returns on a few rows.
 SMALL_TIMEOUT = 1.0
@@ -93,24 +94,41 @@ class Blueprint:
         if table not in self._stored:
             names = self.tables[table].column_names
             try:
-                listed = ", ".join(map(quote_name, names))
-                rows = self.db.fetch(f"SELECT {listed} FROM {quote_name(table)} LIMIT {SAMPLED_ROWS}").rows
+                rows = self.db.fetch(f"{self.select_all(table)} LIMIT {SAMPLED_ROWS}").rows
             except QueryError:
                 rows = []
             self._stored[table] = {name: [row[i] for row in rows if _is_usable(row[i])] for i, name in enumerate(names)}
         return self._stored[table]
 
-    def tables_named(self, *queries: str) -> list[str]:
-        """The tables that queries may read, through views too, going by the words in their text."""
+    def named_in(self, *queries: str) -> list[Table]:
+        """The tables and views that queries may read, through views too, going by the words in their text."""
         words: set[str] = set()
         pending = list(queries)
+        views = [table for table in self.db.schema.tables if table.is_view]
         while pending:
             fresh = {lexeme.text.strip("\"'`[]").replace('""', '"').lower() for lexeme in lex(pending.pop())} - words
             words |= fresh
-            pending += [
-                view.definition for view in self.db.schema.tables if view.is_view and view.name.lower() in fresh
-            ]
-        return [name for name in self.tables if name.lower() in words]
+            pending += [view.definition for view in views if view.name.lower() in fresh]
+        return [table for table in self.db.schema.tables if table.name.lower() in words]
+
+    def real_content(self, tables: Iterable[str]) -> Content:
+        """The real rows of some tables, as far as they respect the keys. Raises QueryError past MAX_REAL_ROWS."""
+        content: dict[str, list[Row]] = {}
+        for table in tables:
+            content[table] = self.db.fetch(self.select_all(table), max_rows=MAX_REAL_ROWS - row_count(content)).rows
+        for link in self.links:
+            if link.table in content:
+                # A key that is the text '1' in one table and the number 1 in the other is one key to SQLite.
+                for own, parent in zip(link.columns, link.parent_columns, strict=True):
+                    keys = {str(row[parent]): row[parent] for row in content[link.parent]}
+                    rows = content[link.table]
+                    content[link.table] = [(*r[:own], keys.get(str(r[own]), r[own]), *r[own + 1 :]) for r in rows]
+        return self.without_orphans(content)
+
+    def select_all(self, table: str) -> str:
+        """In the order of the rows themselves, which can decide a result."""
+        columns = ", ".join(map(quote_name, self.tables[table].column_names))
+        return f"SELECT {columns} FROM {quote_name(table)} NOT INDEXED"
 
     def parents_first(self, tables: Iterable[str]) -> list[str]:
         """These tables and all that their foreign keys lead to, each after its parents as far as cycles allow."""

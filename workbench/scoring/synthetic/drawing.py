@@ -109,6 +109,10 @@ class _Draw:
         cells = []
         for position, pair in enumerate(self.drawer.columns[table]):
             domain = self.drawer.domains[pair]
+            is_idle = pair not in self.drawer.hints.columns and not any(position in key for key in self.keys[table])
+            if is_idle and self.drawer.hints.columns and not domain.constants:
+                cells.append(self.random.choices(domain.ordinary, k=rows))  # most columns, so this is kept quick
+                continue
             pool = self._pool(domain)
             if position in spread or (position,) in self.keys[table] or pair in self.distinct:
                 cells.append(self._all_different(domain, pool, rows))

@@ -14,6 +14,7 @@ from workbench.sql.clauses import branches
 from workbench.sql.columns import Names, Pair, columns_used, pair_of
 from workbench.sql.parse import parse
 from workbench.sql.signature import referent
+from workbench.sql.text import lex
 
 # A HAVING count or a LIMIT above this is not exercised.
 MAX_TABLE_ROWS = 300
@@ -32,8 +33,10 @@ class Hints:
 
 def read_hints(blueprint: Blueprint, *queries: str) -> Hints:
     """A query that cannot be analysed still tells which tables matter."""
-    hints, names = Hints(blueprint.tables_named(*queries)), blueprint.names
-    for sql in queries:
+    named, names = blueprint.named_in(*queries), blueprint.names
+    hints = Hints([table.name for table in named if not table.is_view])
+    views = [_query_of(table.definition) for table in named if table.is_view]
+    for sql in [*queries, *views]:
         with suppress(SqlParseError):
             tree = parse(sql, names)
             hints.columns.update(columns_used(tree, names))
@@ -46,6 +49,10 @@ def read_hints(blueprint: Blueprint, *queries: str) -> Hints:
                 elif isinstance(node, exp.Limit | exp.Offset):
                     hints.limits.extend(_sizes(_operands(node, names)[1]))
     return hints
+
+
+def _query_of(view: str) -> str:
+    return view[next((lexeme.end for lexeme in lex(view) if lexeme.text.upper() == "AS"), 0) :]
 
 
 def _read_predicate(predicate: exp.Expr, names: Names, hints: Hints) -> None:

@@ -1,0 +1,31 @@
+"""Agreement with the official evaluator's recorded verdicts."""
+
+import pandas as pd
+import pytest
+
+import workbench as wb
+
+SYSTEMS = ["sft-codes-7b", "resdsql-3b-natsql", "dail-sql-gpt4", "din-sql-gpt4", "c3-chatgpt", "llama3-8b"]
+
+
+@pytest.fixture(scope="module")
+def spider(shared):
+    return wb.load_dataset(shared / "datasets/spider")
+
+
+@pytest.mark.parametrize("system", SYSTEMS)
+def test_official_mode_gives_the_official_verdicts(shared, spider, system):
+    reference = pd.read_csv(shared / f"reference/spider-dev/{system}.csv")
+    scores = wb.score(spider, shared / f"datasets/predictions/spider-dev/{system}.txt", "official", "ex,em")
+    assert scores["ex"].tolist() == reference["execution"].tolist()
+    assert (scores["em"] == reference["exact_match"])[reference["parsed"] == 1].mean() >= 0.995
+
+
+@pytest.mark.parametrize(("name", "mode"), [("spider", "strict"), ("sparc", "official"), ("cosql", "strict")])
+def test_every_valid_gold_matches_itself(shared, name, mode):
+    data = wb.load_dataset(shared / "datasets" / name)
+    # The comment makes it another text, which has to be run and compared like any prediction.
+    scores = wb.score(data, [f"/**/ {example.sql}" for example in data], mode, "ex,em")
+    valid = scores[scores["outcome"] != "gold_error"]
+    assert len(valid) >= 0.99 * len(data)
+    assert valid[["ex", "em"]].all(axis=None)
