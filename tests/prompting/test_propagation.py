@@ -26,6 +26,8 @@ def with_sql(*queries):
         (with_columns([TITLE, ("book", "year")], [KEY, COUNTRY]), 0, "columns", "does not carry that on"),
         (with_columns([("book", "name")], [KEY, COUNTRY]), 0, "columns", "the database does not have"),
         (with_columns([TITLE], [KEY], [KEY]), 1, "columns", "leaves out author.country"),
+        (with_columns([TITLE], [KEY], [KEY]), 1, "columns", "lacks it too"),
+        (with_columns([("book", "name")], [KEY, COUNTRY]), 0, "columns", "does not carry that on"),
         (with_columns([TITLE], [COUNTRY], [COUNTRY]), 2, "columns", "leaves out book.author_id"),
         (with_columns([("BOOK", "Title")], [KEY, COUNTRY]), None, "columns", "came in writing the SQL"),
         (with_sql("SELECT name FROM author", WRONG), 0, "sql", "uses author.name"),

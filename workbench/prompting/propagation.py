@@ -8,11 +8,10 @@ from sqlglot import exp
 
 from workbench.database import Database
 from workbench.errors import SqlParseError
-from workbench.prompting.intercol import is_real
 from workbench.prompting.steps import Step
 from workbench.scoring import judge
 from workbench.scoring.exact_match import key_leaders
-from workbench.sql.columns import Names, Pair, columns_used, spelling, tables_used
+from workbench.sql.columns import Names, Pair, columns_used, is_resolvable, spelling, tables_used
 from workbench.sql.parse import parse
 from workbench.sql.text import literal
 
@@ -68,16 +67,17 @@ class _Tracer:
         brought = {leaders.get(pair, pair) for pairs in listed for pair in pairs}
         missing = tuple(pair for pair in self.gold_pairs if leaders.get(pair, pair) not in brought)
         for number, pairs in enumerate(listed):
-            if unreal := tuple(pair for pair in pairs if not is_real(pair, self.names)):
+            if unreal := tuple(pair for pair in pairs if pair[1] not in (*self.names.get(pair[0], ()), "*")):
                 text = f"Step {number + 1} lists {_written(unreal)}, which the database does not have."
                 return Departure(number, "columns", text + self._carried(unreal), unreal, missing)
-            if stray := self._stray(pairs):
+            if stray := self._stray(pairs, [pair for before in listed[:number] for pair in before]):
                 text = f"Step {number + 1} brings in {_written(stray)}, which the gold does not use."
                 return Departure(number, "columns", text + self._carried(stray), stray, missing)
             due = [pair for pair in missing if number == len(listed) - 1 or self._calls_for(self.steps[number], pair)]
             if due:
                 text = f"Step {number + 1} leaves out {_written(due)}, which the gold needs and no step brings in."
-                return Departure(number, "columns", text, (), missing)
+                lacks = "has it all the same" if all(map(self._is_predicted, due)) else "lacks it too"
+                return Departure(number, "columns", f"{text} The final SQL {lacks}.", (), missing)
         return Departure(None, "columns", "The steps list the gold's columns; the mistake came in writing the SQL.")
 
     def by_words(self) -> Departure:
@@ -111,10 +111,11 @@ class _Tracer:
             return f"compares with {', '.join(map(literal, values))}, which the gold does not", ()
         return "", ()
 
-    def _stray(self, pairs: Iterable[Pair]) -> tuple[Pair, ...]:
-        unused = [p for p in pairs if p not in self.gold_pairs and not (p[1] == "*" and p[0] in self.gold_tables)]
+    def _stray(self, pairs: Iterable[Pair], earlier: Sequence[Pair]) -> tuple[Pair, ...]:
+        unused = [pair for pair in pairs if pair not in (*self.gold_pairs, *earlier)]
+        unused = [(table, column) for table, column in unused if column != "*" or table not in self.gold_tables]
         # InterCOL writes a `*` as any one column of its table. Spare one that the SQL did not take up, if there is one.
-        excusable = sorted((p for p in unused if p[0] in self.starred_tables), key=lambda p: self._in_prediction(p[1]))
+        excusable = sorted((pair for pair in unused if pair[0] in self.starred_tables), key=self._is_predicted)
         return tuple(pair for pair in unused if pair not in excusable[:1])
 
     def _calls_for(self, step: Step, pair: Pair) -> bool:
@@ -126,8 +127,17 @@ class _Tracer:
     def _carried(self, pairs: Sequence[Pair]) -> str:
         if not pairs:
             return ""
-        carried = any(self._in_prediction(column) for _, column in pairs)
+        carried = any(map(self._is_predicted, pairs))
         return " The final SQL carries that on." if carried else " The final SQL does not carry that on."
+
+    def _is_predicted(self, pair: Pair) -> bool:
+        """Whether the final SQL reads a column or, where it cannot be resolved, its name."""
+        try:
+            tree = parse(self.prediction, self.names)
+        except SqlParseError:
+            return self._in_prediction(pair[1])
+        unresolved = (column.name for column in tree.find_all(exp.Column) if not is_resolvable(column, self.names))
+        return pair in columns_used(tree, self.names) or spelling(pair[1], unresolved) is not None
 
     def _in_prediction(self, name: str) -> bool:
         return re.search(rf"(?<!\w){re.escape(name)}(?!\w)", self.prediction, re.IGNORECASE) is not None

@@ -3,16 +3,23 @@
 import hashlib
 import json
 import os
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from workbench import paths
 from workbench.datasets import Dataset, load_dataset
+from workbench.datasets.files import parse_json, read_text
 from workbench.datasets.predictions import read_predictions
+from workbench.models import Watch
 from workbench.runs import store
 from workbench.runs.judging import Judge
-from workbench.runs.results_file import read_results
+from workbench.runs.results_file import is_results, read_results
 from workbench.runs.run import Run, dataset_settings
+from workbench.runs.runner import Experiment, Progress, execute
+
+MAX_OTHER_SYSTEMS = 8
 
 
 def load_run(source: str | os.PathLike[str]) -> Run:
@@ -35,17 +42,42 @@ def import_results(path: Path) -> Run:
     return store.stored_run(run.id)
 
 
-def run_of_predictions(path: str | os.PathLike[str], dataset: Dataset | str | os.PathLike[str]) -> Run:
+def run_of_predictions(
+    path: str | os.PathLike[str],
+    dataset: Dataset | str | os.PathLike[str],
+    *,
+    watch: Watch | None = None,
+    on_progress: Callable[[Progress], None] | None = None,
+) -> Run:
     """Judge a prediction file and store it as a run. The same predictions give the same run, with its labels."""
     data = dataset if isinstance(dataset, Dataset) else load_dataset(dataset)
-    predictions = read_predictions(path, data)
+    predictions, judge = read_predictions(path, data), Judge(data)
     digest = hashlib.sha256(json.dumps(predictions).encode()).hexdigest()[:16]
-    settings = {**dataset_settings(data), "system": Path(path).stem, "predictions": digest}
-    run = Run("predictions", settings, len(data), dataset_path=str(data.path))
-    if not store.has_run(run.id):
-        judge = Judge(data)
-        run = replace(
-            run, results=tuple(judge.result(e, sql or None) for e, sql in zip(data, predictions, strict=True))
-        )
-    store.save_run(run)
-    return store.stored_run(run.id)
+    experiment = Experiment(
+        kind="predictions",
+        settings={**dataset_settings(data), "system": Path(path).stem, "predictions": digest},
+        chains=[[example.index] for example in data],
+        solve=lambda index, earlier, watch: judge.result(data[index], predictions[index] or None),
+        dataset_path=str(data.path),
+    )
+    return execute(experiment, 1, watch, on_progress)
+
+
+def runs_on_offer() -> dict[str, Mapping[str, Any]]:
+    """The settings of each stored run, newest first, and of each shipped one, under what `load_run` takes."""
+    shipped = {name: parse_json(read_text(path), path) for name, path in shipped_results().items()}
+    results = {name: content["settings"] for name, content in shipped.items() if is_results(content)}
+    return {**store.stored_settings(), **results}
+
+
+def other_systems(run: Run) -> list[Run]:
+    """One run for each other model or system on the same examples. Runs of one model agree too easily to count."""
+
+    def system(settings: Mapping[str, Any]) -> str:
+        return settings.get("model") or settings.get("system", "")
+
+    sources: dict[str, str] = {}
+    for source, settings in runs_on_offer().items():
+        if settings.get("fingerprint") == run.settings["fingerprint"] and system(settings) != system(run.settings):
+            sources.setdefault(system(settings), source)
+    return [load_run(source) for source in list(sources.values())[:MAX_OTHER_SYSTEMS]]

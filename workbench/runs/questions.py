@@ -6,16 +6,19 @@ import json
 import operator
 import os
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from workbench.datasets import Dataset, Example, load_dataset
 from workbench.datasets.sampling import stratified_sample
 from workbench.errors import DatasetError, InputError
 from workbench.models import Model, Watch, load_model
-from workbench.prompting import Answer, ask
+from workbench.prompting import Answer, Step, ask
+from workbench.prompting.answer import stored_answer
+from workbench.prompting.settings import Switches, settings_for
 from workbench.runs.judging import Judge
-from workbench.runs.run import Result, Run, StoredStep, dataset_settings
-from workbench.runs.runner import Experiment, Progress, execute, progress_bar
+from workbench.runs.run import Result, Run, StoredStep, dataset_settings, described, find_dataset
+from workbench.runs.runner import Experiment, Progress, execute
 
 KIND = "questions"
 # Any other setting names a run only when it is changed, so a new option of `ask` leaves stored runs resumable.
@@ -37,8 +40,7 @@ def run_questions(
     """Run, or resume, `wb.ask` with `settings` on every question of a data set or on a stratified sample of it."""
     data = dataset if isinstance(dataset, Dataset) else load_dataset(dataset)
     experiment = question_experiment(data, sample, sample_seed, load_model(model), settings)
-    with progress_bar(hidden=on_progress is not None) as show:
-        return execute(experiment, workers, watch, on_progress or show)
+    return execute(experiment, workers, watch, on_progress)
 
 
 def question_experiment(
@@ -57,7 +59,7 @@ def question_experiment(
         **({} if sample is None else {"sample": sample, "sample_seed": sample_seed}),
         "model": model.id,
         **_named_settings(settings),
-        "pool": {"dataset": pool.name, "split": pool.split, "fingerprint": pool.fingerprint},
+        "pool": described(pool),
         **model_origin(model),
     }
     judge = Judge(data)
@@ -88,6 +90,22 @@ def result_of(answer: Answer, example: Example, judge: Judge, **details: Any) ->
     )
 
 
+def asked_with(run: Run) -> dict[str, Any]:
+    """The keyword arguments of `ask` that a run was made with."""
+    if run.kind != KIND:
+        raise InputError(f"Run {run.id} holds {run.kind}, which were not asked here and cannot be continued.")
+    settings = {name: run.settings[name] for name in inspect.signature(ask).parameters if name in run.settings}
+    return settings | {"pool": find_dataset(run.settings["pool"], str(Path(run.dataset_path).parent))}
+
+
+def answer_of(result: Result, dataset: Dataset, settings: Mapping[str, Any]) -> Answer:
+    """A stored result as an answer that can be revised, with no call to the model."""
+    example = dataset[result.index]
+    asked = settings_for(example.question, dataset.database(example.db_id), **settings)
+    steps = [Step(*step) for step in result.steps]
+    return stored_answer(asked, example.question, steps, result.prediction, result.prompt, result.reply)
+
+
 def model_origin(model: Model) -> dict[str, str]:
     """One name on two servers is two models. An address may hold a secret, so only its hash is kept."""
     origin = getattr(model, "origin", "")
@@ -103,6 +121,8 @@ def _named_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
         for name, value in {**defaults, **settings}.items()
         if name in _ALWAYS_NAMED or (name != "pool" and value not in (defaults[name], {}))
     }
+    if named["method"] == "grounded":
+        named["switches"] = vars(Switches.of(named.get("switches", {})))
     try:
         return json.loads(json.dumps(named, default=operator.index))  # a NumPy integer is an integer
     except TypeError:

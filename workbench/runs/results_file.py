@@ -33,9 +33,10 @@ def write_results(run: Run, path: Path) -> None:
 
 def read_results(path: Path) -> Run:
     """Without the data set, the words that steps took from the question read as "…"."""
-    content = parse_json(read_text(path), path)
-    if not isinstance(content, dict) or content.get("format") != FORMAT:
-        raise StoreError(f"{path} is not a results file of the workbench.")
+    text = read_text(path)
+    content = parse_json(text, path) if text.lstrip().startswith("{") else None
+    if content is None or not is_results(content):
+        raise StoreError(f"{path} is not a results file of the workbench. If it holds predictions, name its data set.")
     try:
         if content["version"] > FORMAT_VERSION:
             raise StoreError(f"{path} has format {content['version']}, from a newer workbench. Upgrade to read it.")
@@ -47,6 +48,10 @@ def read_results(path: Path) -> Run:
         return replace(run, results=tuple(_restored(record, dataset) for record in content["results"]))
     except (LookupError, TypeError, ValueError) as error:
         raise StoreError(f"The results file {path} is damaged ({error!r}).") from None
+
+
+def is_results(content: Any) -> bool:
+    return isinstance(content, dict) and content.get("format") == FORMAT
 
 
 def as_edit(text: str, question: str) -> Edit:

@@ -16,6 +16,8 @@ from workbench.scoring.statistics import wilson_interval
 if TYPE_CHECKING:
     import pandas as pd
 
+_USUAL = {"sample": None, "shots": 4, "schema_format": "api_docs", "seed": 0}
+
 
 class StoredStep(NamedTuple):
     question: str
@@ -99,18 +101,7 @@ class Run:
 
     def dataset(self) -> Dataset:
         """The data set that the run was made on, wherever it now lies."""
-        name, split = self.settings["dataset"], self.settings["split"]
-        problem = None
-        for place in filter(None, (self.dataset_path, name)):
-            try:
-                data = load_dataset(place, split)
-            except DatasetError as error:
-                problem = problem or error
-                continue
-            if data.fingerprint == self.settings["fingerprint"]:
-                return data
-            problem = DatasetError(f"The examples in {data.path} are not those that run {self.id} was made on.")
-        raise problem or DatasetError(f"Run {self.id} names no data set.")
+        return find_dataset(self.settings, self.dataset_path)
 
     def save_predictions(self, path: str | os.PathLike[str]) -> None:
         """Write the official format: a query a line, in the data set's order, and a blank line between dialogues."""
@@ -127,17 +118,33 @@ class Run:
         write_results(self, Path(path).expanduser())
 
 
+def described(dataset: Dataset) -> dict[str, Any]:
+    return {"dataset": dataset.name, "split": dataset.split, "fingerprint": dataset.fingerprint}
+
+
 def dataset_settings(dataset: Dataset) -> dict[str, Any]:
     """The settings by which every kind of run names its data."""
-    return {
-        "dataset": dataset.name,
-        "split": dataset.split,
-        "fingerprint": dataset.fingerprint,
-        "databases": dataset.database_fingerprint(),
-    }
+    return {**described(dataset), "databases": dataset.database_fingerprint()}
+
+
+def find_dataset(description: Mapping[str, Any], last_seen: str) -> Dataset:
+    """The data set that `described` gave this for: where it was last seen, or else by its name."""
+    problems = []
+    for place in filter(None, (last_seen, description["dataset"])):
+        try:
+            data = load_dataset(place, description["split"])
+        except DatasetError as error:
+            problems.append(str(error))
+            continue
+        if data.fingerprint == description["fingerprint"]:
+            return data
+        problems.insert(0, f"The examples in {data.path} are not those that the run was made with.")
+    raise DatasetError(problems[0])
 
 
 def title_of(settings: Mapping[str, Any]) -> str:
     model = str(settings.get("model") or settings.get("system") or "").rpartition("/")[2]
-    parts = [settings.get("method"), model, f"{settings.get('dataset', '')} {settings.get('split', '')}".strip()]
+    data = f"{settings.get('dataset', '')} {settings.get('split', '')}".strip()
+    unusual = [f"{name} {settings[name]}" for name, usual in _USUAL.items() if settings.get(name, usual) != usual]
+    parts = [settings.get("method"), model, data, *unusual]
     return ", ".join(filter(None, parts))

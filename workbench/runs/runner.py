@@ -44,7 +44,7 @@ def execute(
     experiment: Experiment,
     workers: int = 1,
     watch: Watch | None = None,
-    on_progress: Callable[[Progress], None] = lambda progress: None,
+    on_progress: Callable[[Progress], None] | None = None,
 ) -> Run:
     """Do what is still missing of a run. When `watch` stops it, what is finished so far comes back."""
     if not 1 <= workers <= MAX_WORKERS:
@@ -52,8 +52,8 @@ def execute(
     watch = watch or Watch()
     total = sum(map(len, experiment.chains))
     run = Run(experiment.kind, experiment.settings, total, dataset_path=experiment.dataset_path)
-    with suppress(Stopped), _sole_writer(run.id, watch):
-        attempt = _Attempt(experiment, _as_stored(run), watch, on_progress)
+    with suppress(Stopped), _sole_writer(run.id, watch), _progress_bar(hidden=on_progress is not None) as show:
+        attempt = _Attempt(experiment, _as_stored(run), watch, on_progress or show)
         attempt.report()
         for _ in range(_PASSES):
             attempt.work_through(attempt.unfinished(), workers)
@@ -61,7 +61,7 @@ def execute(
 
 
 @contextmanager
-def progress_bar(hidden: bool = False) -> Iterator[Callable[[Progress], None]]:
+def _progress_bar(hidden: bool) -> Iterator[Callable[[Progress], None]]:
     """A listener that draws progress, once the work has taken long enough to need it."""
     with tqdm(unit=" examples", disable=hidden, delay=2) as bar:
 

@@ -47,6 +47,12 @@ def stored_run(run_id: str) -> Run:
     return Run(kind, json.loads(settings), total, results, failures, dataset_path)
 
 
+def stored_settings() -> dict[str, dict[str, Any]]:
+    with transaction() as store:
+        rows = store.execute("SELECT id, settings FROM run ORDER BY rowid DESC")
+        return {run_id: json.loads(settings) for run_id, settings in rows}
+
+
 def list_runs() -> "pd.DataFrame":
     """A row for each stored run, newest first: its progress, the mean of each metric, its cost and its settings."""
     import pandas as pd

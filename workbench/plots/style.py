@@ -1,0 +1,30 @@
+"""The look that all figures share. They have their own white ground, so they read in either JupyterLab theme."""
+
+import io
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+INK, MUTED, RULE = "#1f2328", "#59636e", "#d8dee4"
+# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
+BLUE, ORANGE, GREEN, VERMILION, SKY, PURPLE = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#cc79a7"
+
+
+class NotebookFigure(Figure):
+    """Shows itself as a cell's result, with no pyplot and so no global state."""
+
+    def _repr_png_(self) -> bytes:
+        image = io.BytesIO()
+        self.savefig(image, format="png")
+        return image.getvalue()
+
+
+def new_figure(title: str, width: float = 7.5, height: float = 3.5) -> tuple[Figure, Axes]:
+    figure = NotebookFigure(figsize=(width, height), dpi=100, layout="constrained", facecolor="white")
+    figure.suptitle(title, x=0.01, ha="left", color=INK, fontsize=11, fontweight="bold", parse_math=False, wrap=True)
+    axes = figure.subplots()
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.spines[["left", "bottom"]].set_color(RULE)
+    axes.tick_params(colors=MUTED, labelcolor=INK, length=0, labelsize=9.5)
+    axes.set_axisbelow(True)
+    return figure, axes
