@@ -16,12 +16,14 @@ if TYPE_CHECKING:
     from workbench.models import Reply as Reply
     from workbench.models import Request as Request
     from workbench.models import Watch as Watch
+    from workbench.plots.causes import plot_causes as plot_causes
     from workbench.prompting import Answer as Answer
     from workbench.prompting import Step as Step
     from workbench.prompting import annotate as annotate
     from workbench.prompting import ask as ask
     from workbench.prompting import extract_sql as extract_sql
     from workbench.prompting import intercol as intercol
+    from workbench.runs import Inspection as Inspection
     from workbench.runs import list_runs as list_runs
     from workbench.runs import load_run as load_run
     from workbench.runs import run_of_predictions as run_of_predictions
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
     from workbench.scoring.scores import score as score
     from workbench.scoring.statistics import compare_runs as compare_runs
     from workbench.scoring.summaries import summarize as summarize
+    from workbench.widgets.inspector import Inspector as Inspector
     from workbench.widgets.studio import Studio as Studio
 
 # Each name is imported on first use, which keeps `import workbench` quick.
@@ -51,6 +54,9 @@ _MODULE_OF = {
     "diagnose": "scoring.diagnosis",
     "score": "scoring.scores",
     "summarize": "scoring.summaries",
+    "Inspection": "runs",
+    "Inspector": "widgets.inspector",
+    "plot_causes": "plots.causes",
 }
 
 __all__ = ["ModelError", "QueryError", "WorkbenchError"]
