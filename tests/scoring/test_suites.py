@@ -54,6 +54,11 @@ def test_queries_that_agree_on_the_original(books, gold, prediction, official, s
     assert [suite.judge(gold, prediction, mode).correct for mode in ("official", "strict")] == [official, strict]
 
 
+def test_comparing_a_key_with_text_does_not_empty_the_tables(books):
+    suite = suite_for(books, ["SELECT title FROM book, author WHERE name = book.author_id OR book_id = 'x'"])
+    assert all(database.fetch("SELECT * FROM book").rows for database in suite.databases("official"))
+
+
 def test_the_original_database_is_part_of_the_suite(books):
     gold, prediction = "SELECT count(*) FROM book", "SELECT count(year) FROM book"
     assert not suite_for(books, [gold]).judge(gold, prediction, "official").correct

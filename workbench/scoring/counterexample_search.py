@@ -21,7 +21,7 @@ NEEDS = (NULLS, TIES, REPEATED_NAMES, EMPTY_TABLE)
 _ONE_MODE_ONLY = "one mode only"
 
 PLAIN_DRAWS = 240
-OTHER_DRAWS = 60  # each for repeated names, NULLs and empty tables
+OTHER_DRAWS = 84  # each for repeated names, NULLs and empty tables
 FINDS_COMPARED = 4
 _SIZES = (1, 2, 2, 3, 3, 3, 4, 4, 6, 6, 8, 12)
 

@@ -6,10 +6,11 @@ from itertools import chain, islice
 from random import Random
 from typing import Any
 
+from workbench.database import Column
 from workbench.scoring.results import Row
 from workbench.scoring.synthetic.blueprint import Blueprint, Content, Link, pick
 from workbench.scoring.synthetic.hints import Hints
-from workbench.scoring.synthetic.values import invented
+from workbench.scoring.synthetic.values import integers_among, invented
 from workbench.sql.columns import Pair
 
 _FEWEST_VALUES = 4
@@ -49,20 +50,34 @@ class Drawer:
         self.domains = {pair: domains[group[0]] for pair, group in groups.items()}
 
     def _domain(self, group: list[Pair]) -> _Domain:
-        table, name = group[0]
+        # An INTEGER PRIMARY KEY refuses anything else, which would leave its table and all its children empty.
+        row_id = next(filter(self._is_row_id, group), None)
+        table, name = first = row_id or group[0]
         ordinary = list(dict.fromkeys(self.blueprint.stored_values(table)[name]))
-        ordinary += islice(self.more_values(group[0], ordinary), max(0, _FEWEST_VALUES - len(ordinary)))
+        ordinary += islice(self.more_values(first, ordinary), max(0, _FEWEST_VALUES - len(ordinary)))
         constants, near_misses = (
             [value for pair in group for value in found.get(pair, ())]
             for found in (self.hints.constants, self.hints.near_misses)
         )
-        return _Domain(constants, near_misses, ordinary, group[0])
+        if row_id:
+            constants, near_misses = integers_among(constants), integers_among(near_misses)
+        return _Domain(constants, near_misses or ordinary, ordinary, first)
+
+    def _is_row_id(self, pair: Pair) -> bool:
+        table = self.blueprint.tables[pair[0]]
+        return table.primary_key == (pair[1],) and self._column(pair).type.upper() == "INTEGER"
+
+    def _column(self, pair: Pair) -> Column:
+        return self.blueprint.tables[pair[0]].columns[self.columns[pair[0]].index(pair)]
 
     def more_values(self, pair: Pair, taken: Collection[Any]) -> Iterable[Any]:
         table, name = pair
-        column = self.blueprint.tables[table].columns[self.columns[table].index(pair)]
         used = set(taken)
-        return (value for value in invented(column, self.blueprint.stored_values(table)[name]) if value not in used)
+        return (
+            value
+            for value in invented(self._column(pair), self.blueprint.stored_values(table)[name])
+            if value not in used
+        )
 
     def draw(self, random: Random, size: int, nulls: bool = False, distinct: Collection[Pair] = ()) -> Content:
         """Up to about `size` rows a table, or as many as a count or a LIMIT calls for. `distinct` never repeat."""
@@ -138,10 +153,10 @@ class _Draw:
             cells[position] = list(values)
 
     def add_nulls(self, name: str, cells: list[list[Any]]) -> None:
-        table = self.drawer.blueprint.tables[name]
+        table, share = self.drawer.blueprint.tables[name], self.random.choice((0.2, 0.5))
         for position, column in enumerate(table.columns):
             if not column.not_null and column.name not in table.primary_key and self.random.random() < 0.6:
-                cells[position] = [None if self.random.random() < 0.3 else value for value in cells[position]]
+                cells[position] = [None if self.random.random() < share else value for value in cells[position]]
 
     def _pool(self, domain: _Domain) -> list[Any]:
         if domain.first not in self.pools:

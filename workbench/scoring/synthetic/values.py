@@ -33,6 +33,10 @@ def invented(column: Column, stored: list[Any]) -> Iterator[Any]:
             yield f"{model} {number + 1}"
 
 
+def integers_among(values: list[Any]) -> list[int]:
+    return [int(value) for value in values if re.fullmatch(r"-?\d{1,18}", str(value))]
+
+
 def name_columns(blueprint: Blueprint, columns: set[Pair]) -> set[Pair]:
     """Those that a reader expects to identify a row though no key says so: text that never repeats, names, titles."""
     found = set()
