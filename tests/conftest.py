@@ -9,6 +9,7 @@ import pytest
 from hypothesis import settings
 
 import workbench as wb
+from tests.fakes import ScriptedServer
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -64,3 +65,23 @@ def command():
         return subprocess.run([sys.executable, "-m", "workbench", *map(str, arguments)], capture_output=True, text=True)
 
     return run
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """A scripted OpenAI-compatible server on loopback, which `openai:` models are pointed at."""
+    with ScriptedServer() as scripted:
+        monkeypatch.setenv("OPENAI_BASE_URL", scripted.url)
+        monkeypatch.setenv("OPENAI_API_KEY", "sk-test-0123456789-never-stored")
+        yield scripted
+        scripted.shutdown()
+
+
+@pytest.fixture
+def no_live_model(monkeypatch):
+    """Fails a test that needs a reply which is not recorded, before gigabytes are downloaded for it."""
+
+    def refuse(self, request, watch):
+        pytest.fail(f"No recorded reply; run `workbench record data/replies`. The prompt ends: {request.prompt[-300:]}")
+
+    monkeypatch.setattr("workbench.models.local.model.LocalModel.complete", refuse)

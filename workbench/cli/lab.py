@@ -20,6 +20,7 @@ def lab(
 ) -> None:
     """Open the studio in JupyterLab. Notebooks that the folder lacks are copied there, and none is overwritten."""
     folder = (folder or paths.home() / "notebooks").expanduser().resolve()
+    folder.mkdir(parents=True, exist_ok=True)
     _copy_missing(paths.shipped("notebooks"), folder)
     options = [f"--ServerApp.root_dir={folder}", f"--LabApp.default_url=/lab/tree/{_FIRST_NOTEBOOK}"]
     options += [f"--port={port}"] if port else []

@@ -34,12 +34,13 @@ def exactly(text: str) -> str:
     return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
+def any_case(text: str) -> str:
+    # SQLite folds the case of ASCII letters only.
+    return exactly(text) + ("i" if text.isascii() else "")
+
+
 def _any_name(names: Iterable[str]) -> str:
-    forms = []
-    for name in dict.fromkeys(names):
-        # SQLite folds the case of ASCII letters only.
-        flag = "i" if name.isascii() else ""
-        forms += [exactly(form) + flag for form in (written_name(name), quote_name(name), f"`{name}`")]
+    forms = (any_case(form) for name in names for form in (written_name(name), quote_name(name), f"`{name}`"))
     return f"({' | '.join(dict.fromkeys(forms))})"
 
 

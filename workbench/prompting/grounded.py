@@ -12,7 +12,7 @@ from workbench.models.protocol import follows_grammars
 from workbench.models.valid_sql import decode_valid_sql
 from workbench.prompting.prompts import Prompts
 from workbench.prompting.replies import extract_sql
-from workbench.prompting.schema_formats import write_schema
+from workbench.prompting.schema_formats import shown_name, write_schema
 from workbench.prompting.settings import Settings
 from workbench.prompting.step_grammar import reply_grammar
 from workbench.prompting.steps import Step, read_steps, single_line
@@ -36,7 +36,7 @@ def answer_grounded(
     retries = ["repair"] * switches.repair
     interventions: list[Intervention] = []
     if switches.constraints and follows_grammars(settings.model):
-        grammar = reply_grammar(db.schema.names, None if final else question, len(kept))
+        grammar = reply_grammar(db.schema.names, question, kept, final)
         reply, backtracks = decode_valid_sql(transcript.ask, replace(request, grammar=grammar), db)
         interventions += [*_overruled(reply), *(Intervention("backtrack", *backtrack) for backtrack in backtracks)]
     else:
@@ -60,20 +60,21 @@ def answer_grounded(
 def _context(settings: Settings, db: Database, question: str) -> str:
     # Create Table shows the keys already.
     shows_keys = settings.switches.foreign_keys and settings.schema_format == "api_docs"
+    plain = settings.switches.plain_names
     keys = [
-        f"{_qualified(link.table, own)} = {_qualified(link.other, other)}"
+        f"{_qualified(link.table, own, plain)} = {_qualified(link.other, other, plain)}"
         for link in (links(db.schema) if shows_keys else [])
         for own, other in zip(link.columns, link.other_columns, strict=True)
     ]
     values = [
-        f"{_qualified(table, column)} = {single_line(literal(value))}"
+        f"{_qualified(table, column, plain)} = {single_line(literal(value))}"
         for table, column, value in (mentioned_values(db, question) if settings.switches.values else [])
     ]
-    return write_schema(db, settings.schema_format) + fill("notes", keys=keys, values=values)
+    return write_schema(db, settings.schema_format, plain) + fill("notes", keys=keys, values=values)
 
 
-def _qualified(table: str, column: str) -> str:
-    return single_line(qualified_name(table, column))
+def _qualified(table: str, column: str, lower_case: bool) -> str:
+    return shown_name(qualified_name(table, column), lower_case)
 
 
 def _overruled(reply: Reply) -> list[Intervention]:

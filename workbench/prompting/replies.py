@@ -19,7 +19,7 @@ _MAX_CANDIDATES = 200
 _THINKING_END = re.compile(r"</(?:think|thinking|reasoning)>", re.I)
 _THINKING_START = re.compile(r"<(?:think|thinking|reasoning)>", re.I)
 _NEXT_EXAMPLE = re.compile(r"^(?:#+ *Question:|#+ *SQLite SQL tables|CREATE TABLE )", re.M)
-_FENCE = re.compile(r"(?:```|~~~)(?:\w*[ \t]*\r?\n|(?i:sql(?:ite)?) )?(.*?)(?:```|~~~|\Z)", re.S)
+_FENCE = re.compile(r"(?:```|~~~)(?:\w*[ \t]*\r?\n|(?i:sql(?:ite)?) )?(.*?)(?:(?:```|~~~)(?=[ \t.]*\r?(?:\n|\Z))|\Z)", re.S)
 _ALTERNATIVE = re.compile(r"^\W*(?:alternative|another (?:way|option)|or,|you (?:could|can) also)", re.I | re.M)
 _QUERY_START = re.compile(
     r"\b(?:SELECT\b|WITH\s+(?:RECURSIVE\s+)?[^\s(]+\s*(?:\([^()]*\)\s*)?AS\b[\w\s]{0,20}\()", re.I
@@ -38,7 +38,10 @@ def extract_sql(reply: str | None) -> str | None:
         raise InputError(f"The reply has {len(reply):,} characters; at most {MAX_REPLY_CHARACTERS:,} can be read.")
     for example in islice(_examples(without_thinking(reply or "")), _MAX_CANDIDATES):
         conclusion = CONCLUSION_LINE.search(example)
-        if sql := (conclusion and _final_query(example[conclusion.end() :], first=True)) or _final_query(example):
+        # The concluding line repeats the question, which may read like SQL, so it counts only in capitals.
+        same_line, _, below = example[conclusion.end() :].partition("\n") if conclusion else ("", "", "")
+        concluded = f"{same_line}\n{below}" if re.match(r"\W*(SELECT|WITH|```)", same_line) else below
+        if sql := _final_query(concluded, first=True) or _final_query(example):
             return sql
     return None
 
@@ -81,8 +84,8 @@ def _queries(text: str, standing_alone: bool = False) -> Iterator[str]:
         sql = one_line(text[start : start + length])
         if before.endswith('"') and sql.count('"') % 2:
             sql = sql[: sql.rindex('"')]
-        if not has_valid_syntax(sql) and has_valid_syntax(sql.rstrip(".")):
-            sql = sql.rstrip(".") if sql[:4].isupper() or sql[:4].islower() else sql
+        if sql.endswith(".") and not sql[:4].istitle() and has_valid_syntax(sql[:-1]):
+            sql = sql[:-1]  # the full stop of a sentence around it
         if _is_query(sql, before):
             end = start + length
             yield sql

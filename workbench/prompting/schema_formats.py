@@ -11,17 +11,22 @@ SCHEMA_FORMATS = {"api_docs": "API Docs", "create_table": "Create Table + Select
 _LONGEST_SHOWN_VALUE = 60
 
 
-def write_schema(db: Database, schema_format: str) -> str:
+def write_schema(db: Database, schema_format: str, lower_case: bool = False) -> str:
     tables = [
         {
-            "name": single_line(written_name(table.name)),
-            "columns": [single_line(written_name(name)) for name in table.column_names],
+            "name": shown_name(written_name(table.name), lower_case),
+            "columns": [shown_name(written_name(name), lower_case) for name in table.column_names],
             "definition": "\n".join(line.rstrip() for line in table.definition.splitlines() if line.strip()),
             "rows": _first_rows(db, table) if schema_format == "create_table" else [],
         }
         for table in db.schema.tables
     ]
     return fill(schema_format, tables=tables)
+
+
+def shown_name(name: str, lower_case: bool) -> str:
+    # SQLite folds the case of ASCII letters only.
+    return single_line(name.lower() if lower_case and name.isascii() else name)
 
 
 def _first_rows(db: Database, table: Table) -> list[list[str]]:

@@ -1,0 +1,68 @@
+"""Stand-ins for a model and for a server. They exist only here."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import workbench as wb
+
+SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+class Scripted:
+    """Gives its replies in turn, the last one for ever, and keeps what it was asked."""
+
+    id = "scripted"
+
+    def __init__(self, *replies, follows_grammars=False):
+        self.replies = [wb.Reply(reply) if isinstance(reply, str) else reply for reply in replies]
+        self.follows_grammars = follows_grammars
+        self.requests = []
+
+    def complete(self, request, watch):
+        reply = self.replies[min(len(self.requests), len(self.replies) - 1)]
+        self.requests.append(request)
+        watch.on_text(reply.text)
+        return reply
+
+
+class ScriptedServer(ThreadingHTTPServer):
+    """`respond(body)` gives a status and either a JSON object or a list of chunks to stream."""
+
+    daemon_threads = True
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.bodies = []
+        self.respond = lambda body: (200, chat_chunks("SELECT 1"))
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def handle_error(self, request, client_address):
+        """A client that hangs up is part of some tests."""
+
+
+def chat_chunks(*pieces, finish="stop", logprob=None):
+    def chunk(text):
+        logprobs = logprob and {"content": [{"token": text, "logprob": logprob}]}
+        return {"choices": [{"index": 0, "delta": {"content": text}, "logprobs": logprobs}]}
+
+    usage = {"choices": [], "usage": {"prompt_tokens": 11, "completion_tokens": len(pieces)}}
+    return [*map(chunk, pieces), {"choices": [{"index": 0, "delta": {}, "finish_reason": finish}]}, usage]
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.bodies.append(body)
+        status, content = self.server.respond(body)
+        streams = isinstance(content, list)
+        self.send_response(status)
+        self.send_header("Content-Type", "text/event-stream" if streams else "application/json")
+        self.send_header("Retry-After-Ms", "1")
+        self.end_headers()
+        text = "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in content) if streams else json.dumps(content)
+        self.wfile.write(text.encode())
+
+    def log_message(self, *arguments):
+        pass
