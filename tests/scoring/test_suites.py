@@ -9,6 +9,7 @@ from workbench.scoring.mutants import mutants
 from workbench.scoring.suites import suite_for
 
 RECENT = "SELECT title FROM book WHERE year > 2010"
+PERUVIANS = "FROM author WHERE country = 'Peru'"
 PROLIFIC = "SELECT name FROM author JOIN book USING (author_id) GROUP BY author_id HAVING count(*) > 40"
 
 
@@ -44,6 +45,7 @@ def test_a_suite_fails_mutants_that_it_was_not_distilled_with():
         (RECENT, RECENT.replace(">", ">="), False, False),
         (PROLIFIC, PROLIFIC.replace(">", ">="), False, False),
         ("SELECT count(*) FROM author", "SELECT count(name) FROM author", True, False),
+        (f"SELECT count(*) {PERUVIANS}", f"SELECT count(name) {PERUVIANS}", True, False),
         ("SELECT count(*) FROM author", "SELECT count(DISTINCT author_id) FROM author", True, True),
         ("SELECT title FROM book", "SELECT title FROM book JOIN author USING (author_id)", True, False),
     ],
@@ -67,11 +69,11 @@ def test_the_original_database_is_part_of_the_suite(books):
 def test_a_suite_is_seeded_and_cached_and_a_bad_cache_is_rebuilt(awkward, private_home):
     golds = ['SELECT "a""b" FROM "order" WHERE total > 3', "SELECT weight FROM heavy"]
     first = contents(suite_for(awkward, golds))
-    (path,) = (private_home / "suites").iterdir()
+    path = min((private_home / "suites").iterdir())
     stored, written = path.read_text(), path.stat().st_mtime_ns
     assert contents(suite_for(awkward, golds[::-1])) == first
     assert path.stat().st_mtime_ns == written
-    for damaged in (stored[:100], json.dumps({"version": 0, "plain": [], "with_nulls": []})):
+    for damaged in (stored[:100], json.dumps({"version": 0, "databases": []})):
         path.write_text(damaged)
         assert contents(suite_for(awkward, golds)) == first
     assert contents(suite_for(awkward, golds, seed=1)) != first

@@ -1,8 +1,9 @@
 """Searching random databases for the few that tell gold queries from their mutants."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import cycle, islice
+from dataclasses import dataclass
 from random import Random
 
 from workbench.errors import QueryTimeout
@@ -11,58 +12,72 @@ from workbench.scoring.synthetic.drawing import Drawer
 from workbench.scoring.synthetic.hints import read_hints
 from workbench.scoring.verdicts import Expected
 
-# The search for one gold query ends after this many databases in a row that tell nothing new.
-PATIENCE = 40
 CANDIDATES_PER_PICK = 8
-NULL_DATABASES = 12
 SIZES = (3, 5, 8, 12)
 
 
+@dataclass(frozen=True)
+class Effort:
+    witnesses: int  # how many databases should tell each mutant apart
+    patience: int  # the search for one gold query ends after this many databases in a row that tell nothing new
+    nulls: bool = False
+
+
+# A database that only just tells a mutant apart may miss its near relatives, so a suite asks for two.
+THOROUGH = Effort(witnesses=2, patience=40)
+QUICK = Effort(witnesses=1, patience=40)
+WITH_NULLS = Effort(witnesses=1, patience=16, nulls=True)
+
+
 def distil(
-    blueprint: Blueprint, mutants_of: Mapping[str, Sequence[str]], tables: Sequence[str], seed: int
+    blueprint: Blueprint,
+    mutants_of: Mapping[str, Sequence[str]],
+    tables: Sequence[str],
+    seed: int,
+    effort: Effort = THOROUGH,
 ) -> list[SmallDatabase]:
-    """Databases without NULLs. Each one kept tells some mutant from its gold that none before it does."""
+    """Each database kept tells apart some mutant that those before it did not tell apart often enough."""
     kept: list[SmallDatabase] = []
     # Long queries go first: the databases that they need settle most mutants of the short ones.
     for gold in sorted(mutants_of, key=lambda sql: (-len(sql), sql)):
         if blueprint.db.compile_error(gold) is not None:
             continue
-        alive = [mutant for mutant in mutants_of[gold] if blueprint.db.compile_error(mutant) is None]
+        alive = Counter({sql: effort.witnesses for sql in mutants_of[gold] if blueprint.db.compile_error(sql) is None})
         with suppress(QueryTimeout):  # a recursive gold can circle for ever in random rows
             for database in kept:
                 alive = _survivors(gold, alive, database)
             if alive:
                 drawer = Drawer(blueprint, read_hints(blueprint, gold), tables)
-                kept.extend(_telling_databases(gold, alive, drawer, Random(f"{seed} {gold}")))
+                kept.extend(_telling_databases(gold, alive, drawer, Random(f"{seed} {gold}"), effort))
     return kept
 
 
-def _telling_databases(gold: str, alive: list[str], drawer: Drawer, random: Random) -> Iterator[SmallDatabase]:
+def random_databases(drawer: Drawer, random: Random, count: int, nulls: bool = False) -> list[SmallDatabase]:
+    contents = (drawer.draw(random, random.choice(SIZES), nulls) for _ in range(count))
+    return [database for content in contents if (database := SmallDatabase(drawer.blueprint, content)).keeps_keys]
+
+
+def _telling_databases(
+    gold: str, alive: Counter[str], drawer: Drawer, random: Random, effort: Effort
+) -> Iterator[SmallDatabase]:
     fruitless = 0
-    while alive and fruitless < PATIENCE:
-        contents = (drawer.draw(random, random.choice(SIZES)) for _ in range(CANDIDATES_PER_PICK))
-        databases = (SmallDatabase(drawer.blueprint, content) for content in contents)
-        tried = [(_survivors(gold, alive, each), each) for each in databases if each.keeps_keys]
-        left, best = min(tried, key=lambda pair: len(pair[0]), default=(alive, None))
+    while alive and fruitless < effort.patience:
+        databases = random_databases(drawer, random, CANDIDATES_PER_PICK, effort.nulls)
+        tried = [(_survivors(gold, alive, database), database) for database in databases]
+        left, best = min(tried, key=lambda pair: pair[0].total(), default=(alive, None))
         fruitless += CANDIDATES_PER_PICK
-        if best is not None and len(left) < len(alive):
+        if best is not None and left.total() < alive.total():
             yield best
             alive, fruitless = left, 0
 
 
-def with_nulls(blueprint: Blueprint, golds: Sequence[str], tables: Sequence[str], seed: int) -> list[SmallDatabase]:
-    """Databases with NULLs, which share out the gold queries between them. Few mutants need them; predictions do."""
-    random = Random(f"{seed} nulls")
-    shares = [golds[start::NULL_DATABASES] for start in range(min(len(golds), NULL_DATABASES))]
-    drawers = cycle([Drawer(blueprint, read_hints(blueprint, *share), tables) for share in shares])
-    contents = (drawer.draw(random, SIZES[-1], nulls=True) for drawer in islice(drawers, NULL_DATABASES))
-    return [database for content in contents if (database := SmallDatabase(blueprint, content)).keeps_keys]
-
-
-def _survivors(gold: str, mutants: list[str], database: SmallDatabase) -> list[str]:
-    if not mutants:
-        return []
+def _survivors(gold: str, alive: Counter[str], database: SmallDatabase) -> Counter[str]:
+    """How many witnesses each mutant still lacks after this database."""
+    if not alive:
+        return alive
     expected = Expected(gold, database, "strict")
     if expected.is_too_slow:
         raise QueryTimeout("The gold query does not end on a generated database.")
-    return mutants if expected.failure is not None else [mutant for mutant in mutants if expected.judge(mutant).correct]
+    return alive - Counter(
+        mutant for mutant in alive if expected.failure is None and not expected.judge(mutant).correct
+    )

@@ -10,14 +10,16 @@ from random import Random
 
 from sqlglot import exp
 
+from workbench.database import Schema
 from workbench.errors import SqlParseError
-from workbench.sql.clauses import AGGREGATES, COMPARISONS
-from workbench.sql.columns import Names, pair_of
+from workbench.sql.clauses import AGGREGATES, COMPARISONS, filters
+from workbench.sql.columns import Names, columns_used, pair_of, sources, table_of
 from workbench.sql.parse import parse, render
 from workbench.sql.text import written_name
 
 OTHER_COLUMNS = 2  # tried at each place where a column stands
 MAX_MUTANTS = 100
+MAX_NULL_MUTANTS = 12
 
 _FAMILIES: tuple[tuple[str, tuple[type[exp.Expr], ...]], ...] = (
     ("operator", COMPARISONS),
@@ -51,6 +53,27 @@ def mutants(sql: str, schema: Names, seed: int = 0) -> list[Mutant]:
         found.setdefault(_render_with(tree, node, replacement), kind)
     found.pop(render(tree), None)
     return [Mutant(kind, text) for text, kind in found.items()]
+
+
+def null_mutants(sql: str, schema: Schema, seed: int = 0) -> list[str]:
+    """The query, made to skip the rows where some column is NULL, as counting or comparing that column would."""
+    try:
+        tree = parse(sql, schema.names)
+    except SqlParseError:
+        return []
+    places = []
+    for select in tree.find_all(exp.Select):
+        # The query's own conditions mostly keep NULLs out of their columns already.
+        filtered = {pair for clause in filters(select) for pair in columns_used(clause, schema.names)}
+        for source in sources(select):
+            if table := schema.table(table_of(source, schema.names) or ""):
+                nullable = (c.name for c in table.columns if not c.not_null and c.name not in table.primary_key)
+                places += [(select, source, name) for name in nullable if (table.name, name) not in filtered]
+    found = []
+    for select, source, name in Random(f"{seed} {sql}").sample(places, min(len(places), MAX_NULL_MUTANTS)):
+        is_known = exp.column(name, source.alias_or_name, quoted=True).is_(exp.null()).not_()
+        found.append(_render_with(tree, select, select.where(is_known)))
+    return found
 
 
 def _render_with(tree: exp.Expr, node: exp.Expr, replacement: exp.Expr | None) -> str:

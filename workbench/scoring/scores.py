@@ -15,7 +15,8 @@ from workbench.datasets.predictions import read_predictions
 from workbench.errors import DatasetError, InputError
 from workbench.scoring.exact_match import COMPONENTS, component_matches, exact_match, outline
 from workbench.scoring.results import ABSOLUTE_TOLERANCE, RELATIVE_TOLERANCE
-from workbench.scoring.suites import FORMAT_VERSION, Suite, suite_for
+from workbench.scoring.suites import Suite, suite_for
+from workbench.scoring.synthetic.cache import FORMAT_VERSION
 from workbench.scoring.verdicts import Expected, Verdict, as_executed, check_mode
 
 METRICS = ("ex", "em", "ts", "components")

@@ -4,26 +4,25 @@ A user's official suite is taken where there is one. Otherwise a suite is genera
 queries, never from predictions, and cached.
 """
 
-import hashlib
-import json
-import tempfile
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
-from typing import Any
+from random import Random
 
-from workbench import paths
 from workbench.database import Database
 from workbench.database.execution import DEFAULT_TIMEOUT
 from workbench.datasets.catalog import test_suites_folder
-from workbench.scoring.distillation import distil, with_nulls
-from workbench.scoring.mutants import mutants
+from workbench.scoring.distillation import WITH_NULLS, distil, random_databases
+from workbench.scoring.mutants import mutants, null_mutants
 from workbench.scoring.synthetic.blueprint import Blueprint, SmallDatabase
+from workbench.scoring.synthetic.cache import cached
+from workbench.scoring.synthetic.drawing import Drawer
+from workbench.scoring.synthetic.hints import read_hints
 from workbench.scoring.verdicts import MODES, Expected, Queryable, Verdict, as_executed, judge
+from workbench.sql.text import lex
 
-# Raise it when the file's layout changes, and also when the same seed would draw other rows.
-FORMAT_VERSION = 1
+UNAIMED = 4  # databases with NULLs, besides the distilled ones
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ class Suite:
     original: Database
     files: Sequence[Path] = ()
     generated: Sequence[SmallDatabase] = ()
-    generated_with_nulls: Sequence[SmallDatabase] = ()
+    with_nulls: Callable[[], Sequence[SmallDatabase]] = tuple  # made on first use, as only strict mode needs them
 
     @property
     def kind(self) -> str:
@@ -44,7 +43,7 @@ class Suite:
         yield from map(Database, self.files)
         yield from self.generated
         if mode == "strict":
-            yield from self.generated_with_nulls
+            yield from self.with_nulls()
 
     def failures(
         self, pairs: Iterable[tuple[str, str]], mode: str, timeout: float = DEFAULT_TIMEOUT
@@ -52,7 +51,7 @@ class Suite:
         """The (gold, prediction) pairs, as `as_executed` gives them, that some database of the suite tells apart."""
         passing: dict[str, list[str]] = {}
         for gold, prediction in dict.fromkeys(pairs):
-            if prediction != gold:
+            if not _is_respelling(gold, prediction):
                 passing.setdefault(gold, []).append(prediction)
         failed = {}
         for database in self.databases(mode) if passing else ():
@@ -81,24 +80,39 @@ def suite_for(db: Database, golds: Iterable[str], seed: int = 0) -> Suite:
     if files := _official_files(db):
         return Suite(db, files)
     blueprint, queries = Blueprint(db), as_any_mode_runs(golds)
-    material = [FORMAT_VERSION, seed, queries, db.schema.tables, [blueprint.stored_values(t) for t in blueprint.tables]]
-    path = paths.home() / "suites" / f"{db.name[:80]}-{hashlib.sha256(ascii(material).encode()).hexdigest()[:20]}.json"
-    suite = _read(path, blueprint)
-    if suite is None:
-        suite = generate_suite(blueprint, queries, list(blueprint.tables), seed)
-        with suppress(OSError):  # a cache that cannot be written costs only time
-            _write(path, suite)
-    return suite
+
+    def part(make: Callable[[Blueprint, Sequence[str], int], list[SmallDatabase]], name: str) -> list[SmallDatabase]:
+        return cached(blueprint, [name, seed, queries], lambda: make(blueprint, queries, seed))
+
+    return Suite(db, (), part(_without_nulls, "plain"), cache(lambda: part(_with_nulls, "nulls")))
 
 
 def as_any_mode_runs(golds: Iterable[str]) -> list[str]:
     return sorted({as_executed(gold, mode) for gold in set(golds) for mode in MODES})
 
 
-def generate_suite(blueprint: Blueprint, golds: Sequence[str], tables: Sequence[str], seed: int) -> Suite:
+def _without_nulls(blueprint: Blueprint, golds: Sequence[str], seed: int) -> list[SmallDatabase]:
     mutants_of = {gold: [mutant.sql for mutant in mutants(gold, blueprint.names, seed)] for gold in golds}
-    plain = distil(blueprint, mutants_of, tables, seed)
-    return Suite(blueprint.db, (), plain, with_nulls(blueprint, golds, tables, seed))
+    return distil(blueprint, mutants_of, list(blueprint.tables), seed)
+
+
+def _with_nulls(blueprint: Blueprint, golds: Sequence[str], seed: int) -> list[SmallDatabase]:
+    mutants_of = {gold: null_mutants(gold, blueprint.db.schema, seed) for gold in golds}
+    aimed = distil(blueprint, mutants_of, list(blueprint.tables), seed, WITH_NULLS)
+    # Predictions also trip over NULLs that no mutant points to, in the columns of a join for one.
+    drawer = Drawer(blueprint, read_hints(blueprint, *golds), blueprint.tables)
+    return aimed + random_databases(drawer, Random(seed), UNAIMED, nulls=True)
+
+
+def _is_respelling(one: str, other: str) -> bool:
+    """Queries that differ only in white space and the case of words need no running."""
+
+    def words(sql: str) -> list[str]:
+        return [
+            text.upper() if kind == "word" and text.isascii() else text for kind, text, _, _ in lex(sql.rstrip(";"))
+        ]
+
+    return words(one) == words(other)
 
 
 def _official_files(db: Database) -> list[Path]:
@@ -114,32 +128,3 @@ def _official_files(db: Database) -> list[Path]:
 
 def _outline(db: Database) -> dict[str, list[str]]:
     return {table.lower(): [column.lower() for column in columns] for table, columns in db.schema.names.items()}
-
-
-def _read(path: Path, blueprint: Blueprint) -> Suite | None:
-    def load(content: dict[str, list[list[Any]]]) -> SmallDatabase:
-        return SmallDatabase(
-            blueprint, {table: [tuple(map(_decoded, row)) for row in content[table]] for table in content}
-        )
-
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        stored = json.loads(path.read_bytes())
-        if stored["version"] == FORMAT_VERSION:
-            return Suite(blueprint.db, (), list(map(load, stored["plain"])), list(map(load, stored["with_nulls"])))
-    return None
-
-
-def _write(path: Path, suite: Suite) -> None:
-    stored = {
-        "version": FORMAT_VERSION,
-        "plain": [database.content for database in suite.generated],
-        "with_nulls": [database.content for database in suite.generated_with_nulls],
-    }
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile("w", dir=path.parent, suffix=".part", delete=False) as file:
-        file.write(json.dumps(stored, default=lambda blob: {"hex": blob.hex()}))
-    Path(file.name).replace(path)
-
-
-def _decoded(value: Any) -> Any:
-    return bytes.fromhex(value["hex"]) if isinstance(value, dict) else value

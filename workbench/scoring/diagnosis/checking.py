@@ -5,14 +5,15 @@ from random import Random
 
 from workbench.database import Database
 from workbench.scoring.counterexample_search import Search
-from workbench.scoring.distillation import SIZES
-from workbench.scoring.suites import generate_suite
-from workbench.scoring.synthetic.blueprint import Blueprint, SmallDatabase
+from workbench.scoring.distillation import QUICK, distil, random_databases
+from workbench.scoring.mutants import mutants
+from workbench.scoring.synthetic.blueprint import Blueprint
 from workbench.scoring.synthetic.drawing import Drawer
 from workbench.scoring.synthetic.hints import read_hints
-from workbench.scoring.verdicts import Expected, Queryable, as_executed
+from workbench.scoring.verdicts import Expected, as_executed
 
 DATABASES_FOR_THE_PAIR = 40
+DATABASES_WITH_NULLS = 20
 
 
 class Checker:
@@ -23,9 +24,11 @@ class Checker:
         blueprint, random = Blueprint(db), Random(seed)
         hints = read_hints(blueprint, real.gold, prediction)
         drawer = Drawer(blueprint, hints, hints.tables)
-        databases: list[Queryable] = [*generate_suite(blueprint, [real.gold], hints.tables, seed).databases(real.mode)]
-        for _ in range(DATABASES_FOR_THE_PAIR):
-            databases.append(SmallDatabase(blueprint, drawer.draw(random, random.choice(SIZES))))
+        own_mutants = {real.gold: [mutant.sql for mutant in mutants(real.gold, blueprint.names, seed)]}
+        databases = distil(blueprint, own_mutants, hints.tables, seed, QUICK)
+        databases += random_databases(drawer, random, DATABASES_FOR_THE_PAIR)
+        if real.mode == "strict":
+            databases += random_databases(drawer, random, DATABASES_WITH_NULLS, nulls=True)
         results = (Expected(real.gold, database, real.mode) for database in databases)
         in_time = takewhile(lambda expected: not expected.is_too_slow, results)
         self.small = [expected for expected in in_time if expected.failure is None]

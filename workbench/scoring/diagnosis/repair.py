@@ -11,8 +11,6 @@ from workbench.scoring.diagnosis.search import RepairSearch
 from workbench.scoring.diagnosis.wording import in_words
 from workbench.scoring.verdicts import DatabaseLike, Expected, Verdict, as_database, as_executed
 
-_LUCK = "The results match on this database, but not on others with its schema."
-
 
 @dataclass(frozen=True)
 class Change:
@@ -69,9 +67,7 @@ def diagnose(
         return is_spare, causes.CAUSES.index(edit.cause)
 
     changes = tuple(Change(edit.cause, edit.clause[1], in_words(edit, database)) for edit in sorted(chosen, key=rank))
-    opening = (
-        [_LUCK] if verdict.correct else [] if verdict.outcome == "mismatch" else [verdict.reason.rstrip(".") + "."]
-    )
+    opening = [] if verdict.outcome == "mismatch" else [_symptom(verdict)]
     explanation = " ".join([*opening, *(change.description for change in changes)])
     return Diagnosis(causes.INVALID_SQL if is_invalid else changes[0].cause, explanation, repair.sql(chosen), changes)
 
@@ -79,4 +75,10 @@ def diagnose(
 def _unrepaired(verdict: Verdict, is_invalid: bool, why: str) -> Diagnosis:
     if is_invalid:
         return Diagnosis(causes.INVALID_SQL, verdict.reason)
-    return Diagnosis(causes.UNEXPLAINED, f"{_LUCK if verdict.correct else verdict.reason.rstrip('.') + '.'} {why}")
+    return Diagnosis(causes.UNEXPLAINED, f"{_symptom(verdict)} {why}")
+
+
+def _symptom(verdict: Verdict) -> str:
+    if verdict.correct:
+        return "The results match on this database, but not on others with its schema."
+    return verdict.reason.rstrip(".") + "."
