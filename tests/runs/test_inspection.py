@@ -5,7 +5,6 @@ import pytest
 
 import workbench as wb
 from tests.runs.scripted import DATA, Scripted
-from workbench.runs.loading import other_systems
 
 MISTAKES = {
     0: ("SELECT count(*) FROM customer WHERE city = 'denver'", "wrong value"),
@@ -82,7 +81,7 @@ def test_a_spreadsheet_reads_exported_text_as_text(run, tmp_path, note):
 def test_systems_that_agree_cast_doubt_on_the_gold_and_runs_can_be_compared(run, tmp_path):
     for name in ("second", "third"):
         other = run_with(tmp_path, {1: "SELECT name FROM product", 2: "SELECT 0"}, name)
-    inspection = wb.Inspection(run, others=other_systems(run))
+    inspection = wb.Inspection(run)
     assert inspection.select("doubtful") == [1]
     comparison = inspection.compare(other)
     assert (comparison.fixed, comparison.broken) == ((2,), (0, 12, 14, 15, 16))

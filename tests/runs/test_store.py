@@ -89,6 +89,24 @@ def test_an_edit_gives_back_its_text(text, question):
     assert apply_edit(json.loads(json.dumps(as_edit(text, question))), question) == text
 
 
+def test_an_export_never_overwrites_the_data(tmp_path):
+    folder = shutil.copytree(DATA.path.parent, tmp_path / "mine")
+    run = wb.run_questions(folder, model=Scripted(), sample=1)
+    for write, name in [(run.export, "dev.json"), (run.save_predictions, "database/outdoor_shop/outdoor_shop.sqlite")]:
+        with pytest.raises(wb.WorkbenchError, match="will not be overwritten"):
+            write(folder / name)
+        assert (folder / name).read_bytes() == (DATA.path.parent / name).read_bytes()
+
+
+def test_the_command_runs_on_recorded_replies_and_writes_its_results(command, tmp_path):
+    result = command(
+        "run", "--dataset", "teaching", "--sample", 3, "--out", tmp_path / "r.json", "--pred", tmp_path / "p"
+    )
+    assert result.returncode == 0 and "3 of 3 done" in result.stdout
+    predictions = [each.prediction for each in wb.load_run(tmp_path / "r.json").results]
+    assert (tmp_path / "p").read_text().splitlines() == predictions
+
+
 def test_the_command_exports_imports_and_lists(run, tmp_path, command, monkeypatch):
     assert command("run", "export", run.id, "--out", tmp_path / "run.json").returncode == 0
     monkeypatch.setenv("WORKBENCH_HOME", str(tmp_path / "other"))

@@ -41,12 +41,14 @@ def run(
     if dataset is None:
         raise InputError("Give --dataset, such as `workbench run --dataset teaching`, or see `workbench run list`.")
     from workbench.datasets import load_dataset
-    from workbench.runs import run_questions
+    from workbench.runs.questions import check_names, run_questions
 
     settings: dict[str, Any] = {"method": method, "shots": shots, "schema_format": schema_format, "seed": seed}
     settings |= {"pool": load_dataset(pool, "train")} if pool else {}
-    settings |= {"sample": sample, "sample_seed": sample_seed, "model": model, "workers": workers}
-    finished = run_questions(load_dataset(dataset, split), **settings | dict(map(_setting, more or [])))
+    settings |= dict(map(_setting, more or []))
+    check_names(settings)
+    data = load_dataset(dataset, split)
+    finished = run_questions(data, sample=sample, sample_seed=sample_seed, model=model, workers=workers, **settings)
     print(finished.summary())
     _write(finished, out, pred if finished.complete else None)
     if not finished.complete:

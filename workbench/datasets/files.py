@@ -1,13 +1,15 @@
-"""Reading the text and JSON files of data sets and predictions."""
+"""The text and JSON files of data sets, predictions and exports."""
 
 import json
+import os
 import re
 from pathlib import Path
 from typing import Any
 
-from workbench.errors import DatasetError
+from workbench.errors import DatasetError, InputError
 
 MAX_FILE_BYTES = 500_000_000
+_SQLITE_HEADER = b"SQLite format 3\0"
 _VALUE_START = re.compile(r"\S")
 
 
@@ -22,6 +24,20 @@ def read_text(path: Path) -> str:
     if "\0" in text[:200]:
         raise DatasetError(f"{path} is not UTF-8 text (it may be UTF-16 or a workbook). Save it as UTF-8.")
     return text
+
+
+def write_text(path: str | os.PathLike[str], text: str) -> None:
+    """Write an export as UTF-8. A slip in its name must not cost the user a database."""
+    path = Path(path).expanduser()
+    try:
+        if path.is_file():
+            with path.open("rb") as file:
+                if file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER:
+                    raise InputError(f"{path} is a database, and will not be overwritten.")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8", errors="replace", newline="")
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}.") from None
 
 
 def parse_json(text: str, path: Path) -> Any:

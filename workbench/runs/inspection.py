@@ -1,22 +1,26 @@
 """A run under inspection: why each wrong query is wrong, worked out when first asked for."""
 
 import csv
+import io
+import operator
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from workbench.database import Database
 from workbench.datasets import Example
+from workbench.datasets.files import write_text
 from workbench.errors import DatasetError, InputError
 from workbench.prompting.propagation import Departure, first_departure
 from workbench.prompting.steps import Step
 from workbench.runs.labels import Label, read_labels, save_label
-from workbench.runs.loading import load_run
+from workbench.runs.loading import load_run, other_systems
+from workbench.runs.other_process import other_process
 from workbench.runs.run import Result, Run
+from workbench.runs.runner import Progress
 from workbench.scoring.counterexamples import Counterexample, counterexample
 from workbench.scoring.diagnosis import Diagnosis, diagnose
 from workbench.scoring.diagnosis.causes import CORRECT
@@ -60,10 +64,13 @@ class Case:
 
 
 class Inspection:
-    """`metric` says what counts as wrong. `others` are systems whose agreement can cast doubt on a gold query."""
+    """`metric` says what counts as wrong.
+
+    `others` are systems whose agreement can cast doubt on a gold query; by default, those stored for the same examples.
+    """
 
     def __init__(
-        self, run: Run | str | os.PathLike[str], metric: str = "ex_strict", others: Iterable[Run] = ()
+        self, run: Run | str | os.PathLike[str], metric: str = "ex_strict", others: Iterable[Run] | None = None
     ) -> None:
         if metric not in MODE_OF:
             raise InputError(f"{metric!r} cannot say what is wrong. Choose from {', '.join(MODE_OF)}.")
@@ -77,9 +84,13 @@ class Inspection:
         }
         if not self._results:
             raise DatasetError(f"Run {self.run.id} has no executed query to inspect. {self.dataset.notice}".strip())
+        others = other_systems(self.run) if others is None else others
         systems = {each.id: self._on_this_data(each) for each in (self.run, *others)}
         self._systems = {f"{each.title} ({id_[:4]})": _predictions(each) for id_, each in systems.items()}
-        right = sum(map(self.is_correct, self._results))
+        self._by_verdict: dict[str, list[int]] = {"wrong": [], "right": []}
+        for index in self._results:
+            self._by_verdict["right" if self.is_correct(index) else "wrong"].append(index)
+        right = len(self._by_verdict["right"])
         self.accuracy = Accuracy(right, len(self._results), wilson_interval(right, len(self._results)))
         self.labels = read_labels(self.run.id)
         self._diagnoses: dict[int, Diagnosis] = {}
@@ -94,8 +105,9 @@ class Inspection:
 
     def cause(self, index: int) -> str | None:
         """The user's cause, else the diagnosed one; None for a right answer, and until it has been diagnosed."""
-        diagnosis = None if self.is_correct(index) else self._diagnoses.get(index)
-        return self.labels.get(index, Label()).cause or (diagnosis.cause if diagnosis else None)
+        if index in self.labels and self.labels[index].cause:
+            return self.labels[index].cause
+        return self._diagnoses[index].cause if index in self._diagnoses and not self.is_correct(index) else None
 
     def label(self, index: int, cause: str | None = None, note: str | None = None) -> None:
         """Save a cause, a note or both at once. An empty cause gives the diagnosed one back."""
@@ -114,24 +126,18 @@ class Inspection:
         wait: bool = True,
     ) -> list[int]:
         """The indices that pass every filter. Without `wait`, causes and doubts count only as far as they are known."""
-        tests: dict[str, Callable[[int], object]] = {
-            "wrong": lambda index: not self.is_correct(index),
-            "right": self.is_correct,
-            "all": lambda index: True,
-            "doubtful": self.doubts if wait else self._doubts.get,
-            "labelled": self.labels.__contains__,
-        }
-        if show not in tests:
-            raise InputError(f"show is one of {', '.join(tests)}, not {show!r}.")
-        words = text.casefold().split()
-        found = [
-            index
-            for index, result in self._results.items()
-            if hardness in (None, result.details["hardness"])
-            and db_id in (None, result.details["db_id"])
-            and (not words or all(map(self._searchable(index).__contains__, words)))
-            and tests[show](index)
-        ]
+        if show not in SHOWN:
+            raise InputError(f"show is one of {', '.join(SHOWN)}, not {show!r}.")
+        found = list(self._by_verdict.get(show, self._results))
+        if hardness or db_id:
+            details = ((index, self._results[index].details) for index in found)
+            found = [i for i, of in details if hardness in (None, of["hardness"]) and db_id in (None, of["db_id"])]
+        if words := text.casefold().split():
+            found = [index for index in found if all(map(self._searchable(index).__contains__, words))]
+        if show == "labelled":
+            found = [index for index in found if index in self.labels]
+        if show == "doubtful":
+            found = list(filter(self.doubts if wait else self._doubts.get, found))
         if cause is not None and wait:
             self.count_causes(found)
         return found if cause is None else [index for index in found if self.cause(index) == cause]
@@ -145,16 +151,21 @@ class Inspection:
         counts = Counter(filter(None, map(self.cause, indices)))
         return dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])))
 
+    def survey(self) -> Iterator[Progress]:
+        """Find every cause and doubt, wrong answers first, in a process that leaves this one free."""
+        wrong, right = self._by_verdict["wrong"], self._by_verdict["right"]
+        with other_process() as call:
+            for done, index in enumerate([*wrong, *right], 1):
+                if done <= len(wrong):
+                    self._diagnosis(index, call)
+                self._doubts_about(index, call)
+                yield Progress(done, 0, len(self._results))
+
     def diagnosis(self, index: int) -> Diagnosis:
-        if index not in self._diagnoses:
-            self._diagnoses[index] = diagnose(*self._queries(index), self.mode)
-        return self._diagnoses[index]
+        return self._diagnosis(index, operator.call)
 
     def doubts(self, index: int) -> tuple[Doubt, ...]:
-        if index not in self._doubts:
-            systems = {name: each[index] for name, each in self._systems.items() if index in each}
-            self._doubts[index] = tuple(doubts(*self._queries(index), systems, self.mode))
-        return self._doubts[index]
+        return self._doubts_about(index, operator.call)
 
     def departure(self, index: int) -> Departure | None:
         """None for a right answer, and for one that has no steps."""
@@ -175,11 +186,23 @@ class Inspection:
     def to_csv(self, path: str | os.PathLike[str], indices: Iterable[int] | None = None) -> None:
         """`frame` for a spreadsheet: a `'` goes before any text that it would run as a formula."""
         rows = list(map(self._row, self.worth_reporting() if indices is None else indices))
-        with Path(path).expanduser().open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
-            csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows([_COLUMNS, *(map(_inert, row) for row in rows)])
+        text = io.StringIO()
+        csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows([_COLUMNS, *(map(_inert, row) for row in rows)])
+        write_text(path, "\ufeff" + text.getvalue())  # without the mark, Excel does not read UTF-8
 
     def worth_reporting(self) -> list[int]:
         return [index for index in self._results if index in self.labels or not self.is_correct(index)]
+
+    def _diagnosis(self, index: int, call: Callable[..., Any]) -> Diagnosis:
+        if index not in self._diagnoses:
+            self._diagnoses.setdefault(index, call(diagnose, *self._queries(index), self.mode))
+        return self._diagnoses[index]
+
+    def _doubts_about(self, index: int, call: Callable[..., Any]) -> tuple[Doubt, ...]:
+        if index not in self._doubts:
+            systems = {name: each[index] for name, each in self._systems.items() if index in each}
+            self._doubts[index] = tuple(call(doubts, *self._queries(index), systems, self.mode))
+        return self._doubts[index]
 
     def _case(self, index: int) -> Case:
         gold, prediction, db = self._queries(index)

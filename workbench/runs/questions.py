@@ -23,7 +23,11 @@ from workbench.runs.runner import Experiment, Progress, execute
 KIND = "questions"
 # Any other setting names a run only when it is changed, so a new option of `ask` leaves stored runs resumable.
 _ALWAYS_NAMED = ("method", "shots", "schema_format", "seed")
-_NOT_SETTINGS = ("question", "db", "model", "watch")
+_DEFAULTS = {
+    name: parameter.default
+    for name, parameter in inspect.signature(ask).parameters.items()
+    if name not in ("question", "db", "model", "watch")
+}
 
 
 def run_questions(
@@ -94,7 +98,7 @@ def asked_with(run: Run) -> dict[str, Any]:
     """The keyword arguments of `ask` that a run was made with."""
     if run.kind != KIND:
         raise InputError(f"Run {run.id} holds {run.kind}, which were not asked here and cannot be continued.")
-    settings = {name: run.settings[name] for name in inspect.signature(ask).parameters if name in run.settings}
+    settings = {name: run.settings[name] for name in ("model", *_DEFAULTS) if name in run.settings}
     return settings | {"pool": find_dataset(run.settings["pool"], str(Path(run.dataset_path).parent))}
 
 
@@ -112,14 +116,17 @@ def model_origin(model: Model) -> dict[str, str]:
     return {"model_origin": hashlib.sha256(origin.encode()).hexdigest()[:12]} if origin else {}
 
 
+def check_names(settings: Mapping[str, Any]) -> None:
+    if unknown := settings.keys() - _DEFAULTS.keys():
+        raise InputError(f"{min(unknown)!r} is not a setting. Choose from {', '.join(_DEFAULTS)}.")
+
+
 def _named_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
-    defaults = {name: p.default for name, p in inspect.signature(ask).parameters.items() if name not in _NOT_SETTINGS}
-    if unknown := settings.keys() - defaults.keys():
-        raise InputError(f"{min(unknown)!r} is not a setting. Choose from {', '.join(defaults)}.")
+    check_names(settings)
     named = {
         name: value
-        for name, value in {**defaults, **settings}.items()
-        if name in _ALWAYS_NAMED or (name != "pool" and value not in (defaults[name], {}))
+        for name, value in {**_DEFAULTS, **settings}.items()
+        if name in _ALWAYS_NAMED or (name != "pool" and value not in (_DEFAULTS[name], {}))
     }
     if named["method"] == "grounded":
         named["switches"] = vars(Switches.of(named.get("switches", {})))

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from workbench.datasets import Dataset
-from workbench.datasets.files import parse_json, read_text
-from workbench.errors import DatasetError, StoreError
+from workbench.datasets.files import parse_json, read_text, write_text
+from workbench.errors import DatasetError, InputError, StoreError
 from workbench.runs.run import Result, Run
 
 FORMAT = "workbench-results"
@@ -22,13 +22,12 @@ Edit = Sequence[str | Sequence[int]]
 
 def write_results(run: Run, path: Path) -> None:
     dataset = run.dataset()
+    if path.resolve() in (dataset.path, *dataset.schema_paths):
+        raise InputError(f"{path} belongs to the data set, and will not be overwritten.")
     head = {"format": FORMAT, "version": FORMAT_VERSION, "kind": run.kind, "total": run.total, "settings": run.settings}
     # A result a line keeps the differences between two commits readable.
     lines = ",\n".join(json.dumps(_shareable(result, dataset[result.index].question)) for result in run.results)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(path.name + ".partial")
-    partial.write_text(f'{json.dumps(head)[:-1]}, "results": [\n{lines}\n]}}\n', encoding="utf-8")
-    partial.replace(path)
+    write_text(path, f'{json.dumps(head)[:-1]}, "results": [\n{lines}\n]}}\n')
 
 
 def read_results(path: Path) -> Run:
@@ -57,15 +56,20 @@ def is_results(content: Any) -> bool:
 def as_edit(text: str, question: str) -> Edit:
     """A text as what it shares with the question and what it adds.
 
-    >>> as_edit("List all the books.", "List the books by year.")
-    [[0, 1], ' all', [1, 3], [5, 6]]
+    >>> as_edit("List the books by year, and the books.", "List the books by title.")
+    [[0, 4], ' year, and', [1, 3], '.']
     """
     words = _words(text)
-    return [
-        [start, end] if tag == "equal" else "".join(words[first:last])
-        for tag, start, end, first, last in SequenceMatcher(None, _words(question), words, False).get_opcodes()
-        if tag != "delete"
-    ]
+    matcher = SequenceMatcher(None, words, _words(question), autojunk=False)
+
+    def edit(first: int, last: int) -> Edit:
+        # Unlike a diff, this may take the same words twice, as a step that repeats the question does.
+        at, start, size = matcher.find_longest_match(first, last)
+        if size < 2:
+            return ["".join(words[first:last])] if first < last else []
+        return [*edit(first, at), [start, start + size], *edit(at + size, last)]
+
+    return edit(0, len(words))
 
 
 def apply_edit(edit: Edit, question: str | None) -> str:

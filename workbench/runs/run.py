@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from workbench.datasets import Dataset, load_dataset
+from workbench.datasets.files import write_text
 from workbench.datasets.predictions import official_format
 from workbench.errors import DatasetError, InputError
 from workbench.scoring.statistics import wilson_interval
@@ -108,8 +109,7 @@ class Run:
         if not self.complete:
             raise InputError(f"Run {self.id} has {len(self.results)} of {self.total} examples. Resume it first.")
         dialogues = [result.details.get("dialogue") for result in self.results]
-        text = official_format([result.prediction for result in self.results], dialogues)
-        Path(path).expanduser().write_text(text, encoding="utf-8", errors="replace")
+        write_text(path, official_format([result.prediction for result in self.results], dialogues))
 
     def export(self, path: str | os.PathLike[str]) -> None:
         """Write a results file that may be shared or committed: it holds no prompts, questions or gold queries."""

@@ -18,7 +18,7 @@ from workbench.runs import Inspection, Run, load_run, run_of_predictions, run_qu
 from workbench.runs.inspection import MODE_OF, SHOWN, Case
 from workbench.runs.judging import METRICS
 from workbench.runs.labels import MAX_CHARACTERS, SUGGESTED_CAUSES
-from workbench.runs.loading import other_systems, runs_on_offer
+from workbench.runs.loading import runs_on_offer
 from workbench.runs.questions import answer_of, asked_with
 from workbench.runs.run import title_of
 from workbench.runs.runner import Progress
@@ -122,7 +122,14 @@ class InspectorPanel(Panel):
 
     def on_survey(self, argument: str, fields: Fields) -> None:
         inspection = self._inspection
-        self.survey.start("Diagnosing", lambda watch: self._survey(inspection, watch), lambda _: None)
+
+        def survey(watch: Watch) -> None:
+            report = _as_notices(watch)
+            for progress in inspection.survey():
+                watch.raise_if_stopped()
+                report(progress)
+
+        self.survey.start("Examining", survey, lambda _: None)
 
     # Working on it
 
@@ -177,7 +184,8 @@ class InspectorPanel(Panel):
 
     def _view(self) -> dict[str, Any]:
         inspection, comparison = self._inspection, self._comparison
-        unfiltered, listed = replace(self._filters, cause="").apply(inspection, comparison), self._listed()
+        unfiltered = replace(self._filters, cause="").apply(inspection, comparison)
+        listed = self._listed() if self._filters.cause else unfiltered
         page = min(self._page, max(0, len(listed) - 1) // PAGE)
         fingerprint = inspection.run.settings["fingerprint"]
         comparable = {s: each for s, each in self._offer.items() if each.get("fingerprint") == fingerprint}
@@ -223,12 +231,7 @@ class InspectorPanel(Panel):
 
     def _open_run(self, get: Callable[[Watch], Run], source: str = "", metric: str = "") -> None:
         metric = metric or (self.inspection.metric if self.inspection else "ex_strict")
-
-        def inspect(watch: Watch) -> Inspection:
-            run = get(watch)
-            return Inspection(run, metric, other_systems(run))
-
-        self._start_opening(inspect, source)
+        self._start_opening(lambda watch: Inspection(get(watch), metric), source)
 
     def _start_opening(self, get: Callable[[Watch], Inspection], source: str = "") -> None:
         def prepare(watch: Watch) -> Inspection:
@@ -245,19 +248,6 @@ class InspectorPanel(Panel):
             self.on_survey("", {})
 
         self.task.start("Opening the run", prepare, show)
-
-    def _survey(self, inspection: Inspection, watch: Watch) -> None:
-        wrong, everything = inspection.select(), inspection.select("all")
-        for what, examine, indices in (
-            ("causes", inspection.diagnosis, wrong),
-            ("doubts", inspection.doubts, everything),
-        ):
-            report = _as_notices(watch, f"{what}: ")
-            for done, index in enumerate(indices):
-                self.task.wait()  # what the user waits for goes first
-                watch.raise_if_stopped()
-                examine(index)
-                report(Progress(done + 1, 0, len(indices)))
 
     def _listed(self) -> list[int]:
         return self._filters.apply(self._inspection, self._comparison)
@@ -304,14 +294,14 @@ def _titles(offer: Mapping[str, Mapping[str, Any]]) -> dict[str, str]:
     return {source: f"{title_of(settings)} ({source})" for source, settings in offer.items()}
 
 
-def _as_notices(watch: Watch, prefix: str = "") -> Callable[[Progress], None]:
+def _as_notices(watch: Watch) -> Callable[[Progress], None]:
     """Each notice redraws the panel, so they are spaced out."""
     last = time.monotonic()
 
     def report(progress: Progress) -> None:
         nonlocal last
         if time.monotonic() - last > _SECONDS_BETWEEN_UPDATES:
-            watch.on_notice(f"{prefix}{progress.done:,} of {progress.total:,}")
+            watch.on_notice(f"{progress.done:,} of {progress.total:,}")
             last = time.monotonic()
 
     return report

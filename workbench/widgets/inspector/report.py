@@ -4,6 +4,7 @@ from pathlib import Path
 
 from markupsafe import Markup
 
+from workbench.datasets.files import write_text
 from workbench.errors import InputError
 from workbench.models import Watch
 from workbench.runs import Inspection
@@ -16,8 +17,6 @@ from workbench.widgets.rendering import render
 def export(inspection: Inspection, path: Path, watch: Watch | None = None) -> None:
     if path.suffix.lower() not in (".csv", ".html"):
         raise InputError(f"An export is a .csv or an .html file, which {path.name} is not.")
-    if not path.parent.is_dir():
-        raise InputError(f"The folder {path.parent} does not exist.")
     indices, sections = inspection.worth_reporting(), []
     is_page = path.suffix.lower() == ".html"
     for done, index in enumerate(indices):
@@ -39,7 +38,7 @@ def export(inspection: Inspection, path: Path, watch: Watch | None = None) -> No
         sections=dict(zip(indices, sections, strict=True)),
         style=Markup(stylesheet("inspector.css")),
     )
-    path.write_text(page, encoding="utf-8", errors="replace")
+    write_text(path, page)
 
 
 def _section(inspection: Inspection, index: int) -> Markup:

@@ -10,6 +10,8 @@ if (!document.hasInspectorListeners) {
     clearTimeout(target.pause);
     target.pause = setTimeout(() => target.dispatchEvent(new Event("change", { bubbles: true })), PAUSE_MS);
   });
+  // Leaving the field has sent it, and a late second sending would cut into the user's next action.
+  document.addEventListener("change", ({ target }) => clearTimeout(target.pause));
   // These buttons go away with the view that they are in, and would take the user's place on the page with them.
   document.addEventListener("click", ({ target }) => {
     const inspector = target.closest?.('[data-action="correct"], [data-action="back"]')?.closest(".wb-inspector");
