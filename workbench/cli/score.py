@@ -53,4 +53,4 @@ def score(
         print(data.notice, file=sys.stderr)
     if "outcome" in table and (failed := table.loc[table["outcome"] == "gold_error", "index"].tolist()):
         listed = ", ".join(map(str, failed[:10])) + (", ..." if len(failed) > 10 else "")
-        print(f"The gold query fails for {len(failed)} examples, which count as wrong: {listed}", file=sys.stderr)
+        print(f"Counted as wrong because the gold query fails ({len(failed)}): index {listed}", file=sys.stderr)
