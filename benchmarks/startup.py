@@ -31,4 +31,6 @@ def seconds(program: str) -> float:
 if __name__ == "__main__":
     for name, program in PROGRAMS.items():
         print(f"{name}: {median(seconds(program) for _ in range(5)):.2f} s")
-    print(f"from Ask to the studio's page: {float(subprocess.check_output([sys.executable, '-c', IN_THE_STUDIO])):.2f} s")
+    print(
+        f"from Ask to the studio's page: {float(subprocess.check_output([sys.executable, '-c', IN_THE_STUDIO])):.2f} s"
+    )

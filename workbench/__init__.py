@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from workbench.models import Request as Request
     from workbench.models import Watch as Watch
     from workbench.plots.causes import plot_causes as plot_causes
+    from workbench.plots.runs import plot_runs as plot_runs
     from workbench.prompting import Answer as Answer
     from workbench.prompting import Step as Step
     from workbench.prompting import annotate as annotate
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from workbench.runs import load_run as load_run
     from workbench.runs import run_of_predictions as run_of_predictions
     from workbench.runs import run_questions as run_questions
+    from workbench.runs.table import tabulate_runs as tabulate_runs
     from workbench.scoring import judge as judge
     from workbench.scoring.counterexamples import counterexample as counterexample
     from workbench.scoring.diagnosis import diagnose as diagnose
@@ -48,6 +50,8 @@ _MODULE_OF = {
     "compare_runs": "scoring.statistics",
     "list_runs": "runs",
     "load_run": "runs",
+    "tabulate_runs": "runs.table",
+    "plot_runs": "plots.runs",
     "run_of_predictions": "runs",
     "run_questions": "runs",
     "counterexample": "scoring.counterexamples",

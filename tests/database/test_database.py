@@ -126,7 +126,8 @@ def test_any_thread_or_process_may_use_it(books):
 
 def test_keys_and_join_paths(make_database):
     db = make_database(
-        """CREATE TABLE A (Id PRIMARY KEY); CREATE TABLE c (x, y, PRIMARY KEY (y, x)); CREATE TABLE alone (z REFERENCES no);
+        """CREATE TABLE A (Id PRIMARY KEY); CREATE TABLE c (x, y, PRIMARY KEY (y, x));
+        CREATE TABLE alone (z REFERENCES no);
         CREATE TABLE b (a REFERENCES a (ID), p, q, FOREIGN KEY (p, q) REFERENCES c);"""
     )
     keys = (ForeignKey(("a",), "A", ("Id",)), ForeignKey(("p", "q"), "c", ("y", "x")))

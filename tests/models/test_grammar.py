@@ -15,7 +15,9 @@ SCHEMA = {"Author": ["id", "name"], "book": ["id", "title", "order"], 'odd "t"':
 
 @cache
 def vocabulary():
-    return llguidance.LLTokenizer(Path(hf_hub_download(SMALL_MODEL, "tokenizer.json")).read_text(), eos_token=2, slices=[])
+    return llguidance.LLTokenizer(
+        Path(hf_hub_download(SMALL_MODEL, "tokenizer.json")).read_text(), eos_token=2, slices=[]
+    )
 
 
 @cache
@@ -39,7 +41,7 @@ def accepts(grammar, text):
         'SELECT "a/b (é)" FROM "odd ""t"""',
         "WITH recent AS (SELECT id AS k FROM book) SELECT k FROM recent",
         "SELECT count(*) FROM (SELECT id FROM book EXCEPT SELECT id FROM author)",
-        "SELECT CASE WHEN id > -1.5 THEN CAST(id AS REAL) / 2 END, rank() OVER (ORDER BY id) FROM book LIMIT 1 OFFSET 2",
+        "SELECT CASE WHEN id > -1.5 THEN CAST(id AS REAL) / 2 END, rank() OVER (ORDER BY id) FROM book LIMIT 1, 2",
     ],
 )
 def test_selects_over_real_names_pass(sql):

@@ -30,7 +30,9 @@ def assert_equals_plain_generate(model, prompt, count):
     """Plain `generate` recomputes everything, with no draft and no kept cache."""
     engine = model.engine(wb.Watch())
     ids = engine.tokenizer(prompt, return_tensors="pt").input_ids.to(engine.network.device)
-    plain = engine.network.generate(ids, max_new_tokens=count, do_sample=False, output_logits=True, return_dict_in_generate=True)
+    plain = engine.network.generate(
+        ids, max_new_tokens=count, do_sample=False, output_logits=True, return_dict_in_generate=True
+    )
     new = plain.sequences[0, -len(plain.logits) :]
     reply = model.complete(wb.Request(prompt, count), wb.Watch())
     assert reply.text.strip("\ufffd ") == engine.tokenizer.decode(new, skip_special_tokens=True).strip("\ufffd ")
@@ -41,15 +43,22 @@ def assert_equals_plain_generate(model, prompt, count):
 
 def test_the_tuned_path_keeps_the_plain_paths_tokens(small, books):
     first = prompt_for("Which authors are from Chile?", books)
-    for prompt in (first, "Émile a écrit 日本語:", first + "1. List the authors.\n", prompt_for("How many books?", books)):
+    for prompt in (
+        first,
+        "Émile a écrit 日本語:",
+        first + "1. List the authors.\n",
+        prompt_for("How many books?", books),
+    ):
         assert_equals_plain_generate(small, prompt, 40)
 
 
 def test_a_shared_prefix_is_read_once_and_drafts_save_passes(small, books):
     small.complete(wb.Request(prompt_for("How many books?", books), 1), wb.Watch())
     read = []
-    hook = small.engine(wb.Watch()).network.get_input_embeddings().register_forward_pre_hook(
-        lambda module, inputs: read.append(inputs[0].shape[1])
+    hook = (
+        small.engine(wb.Watch())
+        .network.get_input_embeddings()
+        .register_forward_pre_hook(lambda module, inputs: read.append(inputs[0].shape[1]))
     )
     reply = small.complete(wb.Request(prompt_for("How many authors?", books), 60), wb.Watch())
     hook.remove()
@@ -61,21 +70,35 @@ def test_packed_weights_give_float32s_reply(small, books):
     if "fbgemm" not in torch.backends.quantized.supported_engines or torch.accelerator.is_available():
         pytest.skip("packed weights are for x86 processors")
     request = wb.Request(prompt_for("Which authors are from Chile?", books), 40)
-    assert LocalModel(SMALL_MODEL, "packed").complete(request, wb.Watch()).text == small.complete(request, wb.Watch()).text
+    assert (
+        LocalModel(SMALL_MODEL, "packed").complete(request, wb.Watch()).text == small.complete(request, wb.Watch()).text
+    )
 
 
 @pytest.mark.parametrize(
     ("kind", "sizes"),
     [
         ("gpt2", {"n_embd": 32, "n_layer": 2, "n_head": 2}),
-        ("mistral", {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "num_key_value_heads": 1, "intermediate_size": 32, "sliding_window": 8}),
+        (
+            "mistral",
+            {
+                "hidden_size": 32,
+                "num_hidden_layers": 2,
+                "num_attention_heads": 2,
+                "num_key_value_heads": 1,
+                "intermediate_size": 32,
+                "sliding_window": 8,
+            },
+        ),
         ("mamba", {"hidden_size": 32, "num_hidden_layers": 2}),
     ],
 )
 def test_other_architectures_from_a_folder(small, tmp_path, kind, sizes):
     tokenizer = small.engine(wb.Watch()).tokenizer
     torch.manual_seed(0)
-    config = transformers.AutoConfig.for_model(kind, vocab_size=len(tokenizer), initializer_range=0.5, bos_token_id=1, eos_token_id=2, **sizes)
+    config = transformers.AutoConfig.for_model(
+        kind, vocab_size=len(tokenizer), initializer_range=0.5, bos_token_id=1, eos_token_id=2, **sizes
+    )
     transformers.AutoModelForCausalLM.from_config(config).save_pretrained(tmp_path)
     tokenizer.save_pretrained(tmp_path)
     model = load_model(f"hf:{tmp_path}").model
@@ -130,6 +153,8 @@ def test_grounded_names_only_what_exists(small, books):
 def test_an_encoder_decoder_follows_the_grammar(books):
     t5 = LocalModel("google-t5/t5-small")
     assert_equals_plain_generate(t5, "translate English to German: The house is small.", 10)
-    request = wb.Request("translate English to German: SELECT title FROM book", 30, grammar=select_grammar(books.schema.names))
+    request = wb.Request(
+        "translate English to German: SELECT title FROM book", 30, grammar=select_grammar(books.schema.names)
+    )
     reply, _ = decode_valid_sql(lambda request, purpose: t5.complete(request, wb.Watch()), request, books)
     assert books.compile_error(reply.text) is None

@@ -94,7 +94,9 @@ def test_a_broken_response_is_an_error_and_not_an_answer(server, content, cause)
 
 
 def test_a_prompt_over_the_window_passes_on_both_sizes(server):
-    server.respond = lambda body: refusal("The maximum context length is 4096 tokens, but with max_tokens you need 5000.")
+    server.respond = lambda body: refusal(
+        "The maximum context length is 4096 tokens, but with max_tokens you need 5000."
+    )
     with pytest.raises(ContextWindowError, match=r"4096.*5000"):
         complete()
     assert len(server.bodies) == 1
@@ -109,7 +111,9 @@ def test_the_key_reaches_no_error_log_or_cache(server, private_home, caplog):
     complete()
     stored = b"".join(path.read_bytes() for path in private_home.iterdir())
     assert b"SELECT 1" in stored
-    assert key not in "".join([*traceback.format_exception(error.value), caplog.text, repr(load_model("openai:m")), str(stored)])
+    assert key not in "".join(
+        [*traceback.format_exception(error.value), caplog.text, repr(load_model("openai:m")), str(stored)]
+    )
 
 
 def test_a_missing_key_is_named_before_any_call():
@@ -136,7 +140,9 @@ def test_the_cache_is_per_model_and_server(server, monkeypatch, private_home):
 
 
 def test_cache_keys_stay_as_released():
-    assert wb.Request("a", hints=("b",)).key("hf:m") == "ba4b7fc012f544c7f7244a65203f7b6bf958ff0d4f1dee5092f92ad4e25e03af"
+    assert (
+        wb.Request("a", hints=("b",)).key("hf:m") == "ba4b7fc012f544c7f7244a65203f7b6bf958ff0d4f1dee5092f92ad4e25e03af"
+    )
 
 
 @given(st.lists(st.text("ab\n#", max_size=4)))

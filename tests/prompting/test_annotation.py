@@ -18,7 +18,9 @@ def test_intercol_gives_only_new_pairs(books):
     ]
 
 
-@pytest.mark.parametrize("sql", ["SELECT * FROM author", "SELECT count(*) FROM author", "SELECT a.* FROM book, author a"])
+@pytest.mark.parametrize(
+    "sql", ["SELECT * FROM author", "SELECT count(*) FROM author", "SELECT a.* FROM book, author a"]
+)
 def test_a_star_is_one_seeded_column_of_its_table(books, sql):
     drawn = [wb.intercol([sql], books, seed) for seed in range(30)]
     assert drawn == [wb.intercol([sql], books, seed) for seed in range(30)]
@@ -37,7 +39,12 @@ def test_a_step_that_adds_nothing_repeats_one_earlier_pair(books):
         (
             "List the titles of books published after 2010 by authors from Chile.",
             f"SELECT T1.title {JOINED} WHERE T1.year > 2010 AND T2.country = 'Chile'",
-            [("List the titles of books published after 2010 by authors.", f"SELECT T1.title {JOINED} WHERE T1.year > 2010")],
+            [
+                (
+                    "List the titles of books published after 2010 by authors.",
+                    f"SELECT T1.title {JOINED} WHERE T1.year > 2010",
+                )
+            ],
         ),
         (
             "Which country has the most authors?",
@@ -69,7 +76,8 @@ def test_sub_questions_build_up_to_the_question(books, question, sql, earlier):
 
 
 def test_reasoning_follows_the_order_of_execution(books):
-    sql = f"SELECT T2.name {JOINED} WHERE year > (SELECT avg(year) FROM book) GROUP BY T2.name ORDER BY count(*) DESC LIMIT 1"
+    sql = f"SELECT T2.name {JOINED} WHERE year > (SELECT avg(year) FROM book)"
+    sql += " GROUP BY T2.name ORDER BY count(*) DESC LIMIT 1"
     assert wb.annotate("Who?", sql, books).reasoning == (
         "Take the rows of book.",
         "Return the average year.",

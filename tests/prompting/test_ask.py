@@ -10,7 +10,9 @@ from workbench.prompting.recording import bundled_answers
 from workbench.prompting.settings import METHODS
 
 QUESTION = "List the titles of books from 2011."
-STEPS = f"1. List the titles of books.\nSQL table (column): book (title)\n2. {QUESTION}\nSQL table (column): book (year)\n"
+STEPS = (
+    f"1. List the titles of books.\nSQL table (column): book (title)\n2. {QUESTION}\nSQL table (column): book (year)\n"
+)
 SQL = "SELECT title FROM book WHERE year = 2011"
 REPLY = f"{STEPS}# Thus, the answer for the question is: {QUESTION}\n{SQL}"
 TARGET = f"""### SQLite SQL tables, with their properties:
@@ -26,7 +28,10 @@ def test_the_papers_layout(books):
     answer = wb.ask(QUESTION, books, model=Scripted(REPLY), shots=2)
     assert answer.prompt.endswith(f"\n\n{TARGET}decompose the question\n")
     assert answer.prompt.count("# Thus, the answer for the question is:") == 2
-    assert answer.steps == (wb.Step("List the titles of books.", [("book", "title")]), wb.Step(QUESTION, [("book", "year")]))
+    assert answer.steps == (
+        wb.Step("List the titles of books.", [("book", "title")]),
+        wb.Step(QUESTION, [("book", "year")]),
+    )
     assert (answer.sql, answer.reply, answer.problems) == (SQL, REPLY, [])
 
 
@@ -67,7 +72,9 @@ def test_continuing_keeps_the_steps_word_for_word(books):
     model = Scripted(REPLY, f"2. The rest.\n{SQL}")
     edited = wb.Step("Name  the books!", [("book", "nonsense")])
     revised = wb.ask(QUESTION, books, model=model).revise([edited])
-    assert revised.prompt.endswith(f"{QUESTION}\ndecompose the question\n1. Name  the books!\nSQL table (column): book (nonsense)\n")
+    assert revised.prompt.endswith(
+        f"{QUESTION}\ndecompose the question\n1. Name  the books!\nSQL table (column): book (nonsense)\n"
+    )
     assert revised.steps == (edited, wb.Step("The rest."))
 
 

@@ -25,7 +25,9 @@ def model():
 
 @pytest.fixture
 def studio(books, model):
-    studio = wb.Studio(books, "List the titles from 2011.", gold="SELECT title FROM book WHERE year > 2010", model=model)
+    studio = wb.Studio(
+        books, "List the titles from 2011.", gold="SELECT title FROM book WHERE year > 2010", model=model
+    )
     do(studio, "ask")
     return studio
 
@@ -131,7 +133,9 @@ def test_each_database_keeps_its_own_history(studio, books):
 
 
 def test_grounded_shows_what_it_changed(books):
-    studio = wb.Studio(books, "Who?", method="grounded", model=Scripted("SELECT nope FROM book", "SELECT title FROM book"))
+    studio = wb.Studio(
+        books, "Who?", method="grounded", model=Scripted("SELECT nope FROM book", "SELECT title FROM book")
+    )
     assert "1 change to the model" in do(studio, "ask")
     html = do(studio, "tab", "Reply")
     assert "validate and retry" in html and "<del> nope</del><ins> title</ins>" in html

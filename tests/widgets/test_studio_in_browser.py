@@ -37,7 +37,9 @@ def test_ask_edit_continue_and_run(lab):
         studio.get_by_role("tab", name=tab).click()
         expect(studio.get_by_role("tabpanel")).to_contain_text(text)
     studio.get_by_role("tab", name="History").click()
-    expect(studio.locator("ins", has_text="'camping'").or_(studio.locator("ins", has_text="camping")).first).to_be_visible()
+    expect(
+        studio.locator("ins", has_text="'camping'").or_(studio.locator("ins", has_text="camping")).first
+    ).to_be_visible()
     lab.screenshot(studio, "studio-history")
     press(studio, "Undo")
     expect(sql).not_to_have_value(re.compile("camping"))

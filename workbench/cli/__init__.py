@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from workbench.cli import ask, lab, record, data, run, score, sql
+from workbench.cli import ask, data, lab, record, run, score, sql
 from workbench.errors import WorkbenchError
 
 app = typer.Typer(help="A workbench for text-to-SQL reasoning.", add_completion=False, pretty_exceptions_enable=False)

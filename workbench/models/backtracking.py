@@ -1,10 +1,11 @@
 """Where to go back to when SQLite rejects a query that the grammar allowed, and what to write there.
 
-A grammar knows the database's names but not which are in scope. The model writes everything after the new start.
+A grammar knows the database's names but not which are in scope.
 """
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -21,6 +22,8 @@ from workbench.sql.text import lex, written_name
 class Restart(NamedTuple):
     begun: str
     avoid: tuple[str, ...] = ()
+    # What the model wrote after the mended place. Asked to write it again, a small model often does worse.
+    rest: str | None = None
 
 
 def restarts(sql: str, error: str, schema: Schema) -> list[Restart]:
@@ -28,7 +31,7 @@ def restarts(sql: str, error: str, schema: Schema) -> list[Restart]:
     try:
         tree = parse(sql, schema.names)
     except SqlParseError:
-        return list(_before_repetition(sql))
+        return list(clause_restarts(sql))
     named = error.partition(": ")[2].lower()
     columns = sorted(tree.find_all(exp.Column), key=span_of)
     blamed = [column for column in columns if ".".join(part.name for part in column.parts).lower() == named]
@@ -41,13 +44,11 @@ def restarts(sql: str, error: str, schema: Schema) -> list[Restart]:
             found += _for_ambiguous_column(sql, column, schema)
     else:
         found += _for_misuse(sql, tree, error)
-    return [*found, *_before_repetition(sql)]
+    return [*found, *clause_restarts(sql)]
 
 
 def _for_missing_column(sql: str, column: exp.Column, schema: Schema) -> Iterator[Restart]:
-    join = column.find_ancestor(exp.Join, exp.Select)
-    if isinstance(join, exp.Join):
-        yield from _rejoined(sql, join, schema)
+    yield from _rejoined(sql, column, schema)
     named = spelling(column.table, schema.names)
     lacks_only_its_table = named is not None and spelling(column.name, schema.names[named]) is not None
     if not lacks_only_its_table:
@@ -65,6 +66,7 @@ def _for_ambiguous_column(sql: str, column: exp.Column, schema: Schema) -> Itera
         namesakes = [source for source in suppliers if source.alias_or_name.lower() == column.table.lower()]
         yield from (_before_join(sql, source) for source in namesakes[1:2])
     else:
+        yield from _rejoined(sql, column, schema)
         yield from (_requalified(sql, column, source) for source in suppliers)
 
 
@@ -92,19 +94,20 @@ def _for_misuse(sql: str, tree: exp.Query, error: str) -> Iterator[Restart]:
         yield from (_instead_of(sql, lexeme.start) for lexeme in lex(sql) if lexeme.text.lower() == word)
 
 
-def _before_repetition(sql: str) -> Iterator[Restart]:
-    """The last resort: stop a loop where it first repeats itself, or else choose again at each clause from the end."""
-    if loop := re.search(r"(\W.{6,200}?)\1\1", re.sub(r"\d", "0", sql)):
-        start = sql[: loop.end(1)].rstrip(", ")
-        in_select_list = _last_keyword(start, "SELECT") > _last_keyword(start, "FROM", -1)
-        yield (
-            Restart(start.rpartition(",")[0] + " FROM")
-            if in_select_list and "," in start
-            else _instead_of(sql, loop.end(1))
-        )
+def clause_restarts(sql: str) -> Iterator[Restart]:
+    """The last resort: choose again where a loop began, or else at each outer clause from the end."""
+    loop = re.search(r"(\W.{6,200}?)\1\1", re.sub(r"\d", "0", sql))
+    start = sql[: loop.start() + 1] if loop else sql
+    if loop and _last_keyword(start, "SELECT") > _last_keyword(start, "FROM", -1):
+        yield Restart(sql[: loop.end(1)].rpartition(",")[0] + " FROM")
     clauses = {"FROM", "JOIN", "WHERE", "GROUP", "HAVING", "ORDER", "UNION", "INTERSECT", "EXCEPT"}
-    for lexeme in reversed([lexeme for lexeme in lex(sql) if lexeme.text.upper() in clauses]):
-        yield _instead_of(sql, lexeme.end if lexeme.text.upper() == "FROM" else lexeme.start)
+    depths = accumulate((lexeme.text == "(") - (lexeme.text == ")") for lexeme in lex(start))
+    outer = [lexeme for lexeme, depth in zip(lex(start), depths, strict=True) if not depth]
+    for lexeme in reversed([lexeme for lexeme in outer if lexeme.text.upper() in clauses]):
+        if lexeme.text.upper() in ("FROM", "WHERE", "HAVING"):
+            yield _instead_of(sql, lexeme.end)
+        if lexeme.text.upper() != "FROM":
+            yield _instead_of(sql, lexeme.start)
 
 
 def _respelt(sql: str, column: exp.Column, schema: Schema) -> Iterator[Restart]:
@@ -139,18 +142,28 @@ def _joined(sql: str, column: exp.Column, schema: Schema) -> Iterator[Restart]:
     paths = {table: join_path(schema, scope, table) for table in owners if table not in scope}
     is_free = column.table.lower() not in [source.alias_or_name.lower() for source in present]
     alias = column.table if is_free and not named else ""
-    start = sql[: end_of_from(sql, present[-1])]
+    end = end_of_from(sql, present[-1])
     for table, path in sorted(paths.items(), key=lambda item: len(item[1]) if item[1] else len(schema.tables)):
-        yield Restart(start + (_join_text(path, scope, alias) if path else f" JOIN {_aliased(table, alias)} ON"))
+        if path:
+            yield Restart(sql[:end] + _join_text(path, scope, alias), rest=sql[end:])
+        else:
+            yield Restart(f"{sql[:end]} JOIN {_aliased(table, alias)} ON")
 
 
-def _rejoined(sql: str, join: exp.Join, schema: Schema) -> Iterator[Restart]:
-    """Write a join again along the foreign keys."""
+def _rejoined(sql: str, column: exp.Column, schema: Schema) -> Iterator[Restart]:
+    """Where the column is in a join's condition, write that join again along the foreign keys."""
+    join = column.find_ancestor(exp.Join, exp.Select)
+    if not isinstance(join, exp.Join):
+        return
     table = table_of(join.this, schema.names)
     if table and isinstance(join.parent, exp.Select):
         scope = _scope(sources(join.parent)[: (join.index or 0) + 1], schema)
-        if path := join_path(schema, scope, table):
-            yield Restart(_before_join(sql, join.this).begun + _join_text(path, scope, join.this.alias))
+        path = join_path(schema, scope, table)
+        # With no keys to follow, the join was made up. If the query needs the table, SQLite will say so next.
+        joins = _join_text(path, scope, join.this.alias) if path else ""
+        yield Restart(
+            _before_join(sql, join.this).begun + joins, rest=sql[end_of_from(sql, join.this, one_join=True) :]
+        )
 
 
 def _join_text(path: list[Link], scope: dict[str, str], alias: str) -> str:
@@ -185,10 +198,8 @@ def _suppliers(column: exp.Column, schema: Schema) -> list[exp.Expr]:
 
 def _requalified(sql: str, column: exp.Column, source: exp.Expr, name: str = "") -> Restart:
     start, end = span_of(column)
-    corrected = f"{sql[:start]}{written_name(source.alias_or_name)}.{written_name(name or column.name)}"
-    # A name in the SELECT list is right only if the FROM clause that follows it stays as it is.
-    keep_until = end_of_from(sql, source) if isinstance(source, exp.Table) else end
-    return Restart(corrected + sql[end:keep_until])
+    qualifier = written_name(source.alias_or_name)
+    return Restart(f"{sql[:start]}{qualifier}.{written_name(name or column.name)}", rest=sql[end:])
 
 
 def _before_join(sql: str, source: exp.Expr) -> Restart:

@@ -2,7 +2,7 @@
 
 from workbench.prompting.answer import Answer, ask
 from workbench.prompting.demonstrations import annotate
-from workbench.prompting.intercol import intercol
+from workbench.prompting.intercol_pairs import intercol
 from workbench.prompting.replies import extract_sql
 from workbench.prompting.steps import Step
 

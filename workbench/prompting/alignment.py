@@ -19,8 +19,10 @@ _AGGREGATE_CUES: dict[type, str] = {
     exp.Max: "max maximum highest largest greatest most biggest longest latest oldest top",
     exp.Min: "min minimum lowest smallest least shortest earliest youngest cheapest",
 }
-_SUPERLATIVE = r"most least top max maximum min minimum best worst first last (?!interest|west|test|guest|request|contest)\w{2,}est"
-_SORTING = r"order ordered ordering sort sorted sorting ascending descending alphabetic\w* lexicograph\w* increasing decreasing"
+_SUPERLATIVE = (
+    r"most least top max maximum min minimum best worst first last (?!interest|guest|request|contest)\w{2,}est"
+)
+_SORTING = r"order(ed|ing)? sort(ed|ing)? ascending descending alphabetic\w* lexicograph\w* increasing decreasing"
 _NEGATION = r"no not never without except neither nor \w+n't non excluding"
 _COMPARISON = r"than above below over under after before least most more less fewer greater \w+er between exceed\w*"
 

@@ -104,9 +104,7 @@ def _cuts(question: str, words: Sequence[Word]) -> list[int]:
             or text.count("(") > text.count(")")
         ):
             continue
-        if word.text in _SENTENCE_ENDS:
-            cuts.append(at)
-        elif word.text in _CLAUSE_OPENERS and _is_complete(before, word.text):
+        if word.text in _SENTENCE_ENDS or (word.text in _CLAUSE_OPENERS and _is_complete(before, word.text)):
             cuts.append(at)
     return cuts
 

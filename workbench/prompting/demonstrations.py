@@ -11,7 +11,7 @@ from workbench.datasets import Dataset, Example, load_dataset
 from workbench.errors import DatasetError, InputError, SqlParseError
 from workbench.prompting.clause_text import describe_clauses
 from workbench.prompting.decomposition import decompose
-from workbench.prompting.intercol import intercol
+from workbench.prompting.intercol_pairs import intercol
 from workbench.prompting.partial_queries import tidy
 from workbench.prompting.steps import Step, single_line
 from workbench.sql.parse import parse

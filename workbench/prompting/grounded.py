@@ -10,12 +10,13 @@ from workbench.database.values import mentioned_values
 from workbench.models import Reply, Request
 from workbench.models.protocol import follows_grammars
 from workbench.models.valid_sql import decode_valid_sql
+from workbench.prompting.linking import named_columns
 from workbench.prompting.prompts import Prompts
 from workbench.prompting.replies import extract_sql
 from workbench.prompting.schema_formats import shown_name, write_schema
 from workbench.prompting.settings import Settings
 from workbench.prompting.step_grammar import reply_grammar
-from workbench.prompting.steps import Step, read_steps, single_line
+from workbench.prompting.steps import Step, read_steps, single_line, write_columns
 from workbench.prompting.templating import fill
 from workbench.prompting.transcript import Intervention, Outcome, Transcript
 from workbench.sql.spans import without_aliases
@@ -70,7 +71,9 @@ def _context(settings: Settings, db: Database, question: str) -> str:
         f"{_qualified(table, column, plain)} = {single_line(literal(value))}"
         for table, column, value in (mentioned_values(db, question) if settings.switches.values else [])
     ]
-    return write_schema(db, settings.schema_format, plain) + fill("notes", keys=keys, values=values)
+    columns = write_columns(named_columns(question, db.schema.names)) if settings.switches.columns else ""
+    notes = fill("notes", keys=keys, columns=shown_name(columns, plain), values=values)
+    return write_schema(db, settings.schema_format, plain) + notes
 
 
 def _qualified(table: str, column: str, lower_case: bool) -> str:

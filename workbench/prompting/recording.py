@@ -30,4 +30,6 @@ def bundled_answers(method: str, model: Model) -> Iterator[Answer]:
         if method == "qdecomp_intercol" and "camping products" in example.question:
             first = answer.steps[0]
             yield answer.revise([Step(first.question, [*first.columns, ("product", "category")])])
-            yield answer.revise([Step("Show the name and price of the products whose category is camping.", first.columns)])
+            yield answer.revise(
+                [Step("Show the name and price of the products whose category is camping.", first.columns)]
+            )

@@ -6,7 +6,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 
 from workbench.errors import InputError
 from workbench.sql.text import Lexeme, has_valid_syntax, lex, one_line
@@ -19,15 +19,17 @@ _MAX_CANDIDATES = 200
 _THINKING_END = re.compile(r"</(?:think|thinking|reasoning)>", re.I)
 _THINKING_START = re.compile(r"<(?:think|thinking|reasoning)>", re.I)
 _NEXT_EXAMPLE = re.compile(r"^(?:#+ *Question:|#+ *SQLite SQL tables|CREATE TABLE )", re.M)
-_FENCE = re.compile(r"(?:```|~~~)(?:\w*[ \t]*\r?\n|(?i:sql(?:ite)?) )?(.*?)(?:(?:```|~~~)(?=[ \t.]*\r?(?:\n|\Z))|\Z)", re.S)
+_FENCE = re.compile(
+    r"(?:```|~~~)(?:\w*[ \t]*\r?\n|(?i:sql(?:ite)?) )?(.*?)(?:(?:```|~~~)(?=[ \t.]*\r?(?:\n|\Z))|\Z)", re.S
+)
 _ALTERNATIVE = re.compile(r"^\W*(?:alternative|another (?:way|option)|or,|you (?:could|can) also)", re.I | re.M)
 _QUERY_START = re.compile(
     r"\b(?:SELECT\b|WITH\s+(?:RECURSIVE\s+)?[^\s(]+\s*(?:\([^()]*\)\s*)?AS\b[\w\s]{0,20}\()", re.I
 )
 _CLOSING_MARK = re.compile(r"```|~~~|</[A-Za-z]|<\||\*\*(?:\s|$)")
 _JOINING_WORDS = frozenset(
-    "FROM WHERE GROUP ORDER BY HAVING LIMIT OFFSET JOIN INNER LEFT RIGHT FULL CROSS NATURAL OUTER ON USING AND OR NOT IN "
-    "IS LIKE BETWEEN AS UNION INTERSECT EXCEPT ALL CASE WHEN THEN ELSE OVER WINDOW DISTINCT EXISTS".split()
+    "FROM WHERE GROUP ORDER BY HAVING LIMIT OFFSET JOIN INNER LEFT RIGHT FULL CROSS NATURAL OUTER ON USING AND OR NOT "
+    "IN IS LIKE BETWEEN AS UNION INTERSECT EXCEPT ALL CASE WHEN THEN ELSE OVER WINDOW DISTINCT EXISTS".split()
 )
 _OPERATORS = frozenset([*",(=<>+-/%", "<=", ">=", "<>", "!=", "==", "||"])
 
@@ -58,7 +60,7 @@ def first_example(reply: str) -> str:
 
 def _examples(reply: str) -> Iterator[str]:
     starts = [0, *(match.start() for match in _NEXT_EXAMPLE.finditer(reply)), len(reply)]
-    return (reply[start:end] for start, end in zip(starts, starts[1:], strict=False))
+    return (reply[start:end] for start, end in pairwise(starts))
 
 
 def _final_query(text: str, first: bool = False) -> str | None:

@@ -33,6 +33,7 @@ class Switches:
     constraints: bool = True
     plain_names: bool = True
     foreign_keys: bool = True
+    columns: bool = True
     values: bool = True
     variety: bool = True
     retrieval: bool = False

@@ -26,7 +26,9 @@ def reply_grammar(schema: Names, question: str, kept: Sequence[Step], final: boo
     groups = []
     for table, columns in schema.items():
         column = f"({' | '.join(any_case(written_name(name)) for name in columns)})"
-        groups.append(f'{any_case(written_name(table))} " (" {column} (", " {column}){{0,{MAX_COLUMNS_A_TABLE - 1}}} ")"')
+        groups.append(
+            f'{any_case(written_name(table))} " (" {column} (", " {column}){{0,{MAX_COLUMNS_A_TABLE - 1}}} ")"'
+        )
     conclusion = exactly(f"{CONCLUSION} {question}\n")
     return "\n".join(
         [

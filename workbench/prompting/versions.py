@@ -10,8 +10,8 @@ from workbench.datasets import Dataset
 from workbench.datasets.shelf import loading_code
 from workbench.models import Watch
 from workbench.models.cache import CachedModel
-from workbench.prompting.settings import Switches
 from workbench.prompting.answer import Answer
+from workbench.prompting.settings import Switches
 from workbench.prompting.steps import Step, write_steps
 from workbench.sql.text import one_line, with_line_breaks
 

@@ -22,7 +22,7 @@ def rank_by_variety(pool: Dataset) -> list[int]:
     """Positions in the pool: each next example adds the most to those before it."""
     constructs = {position: _constructs(example.sql) for position, example in enumerate(pool)}
     worth = {name: float(count) for name, count in Counter(name for own in constructs.values() for name in own).items()}
-    ranked = []
+    ranked: list[int] = []
     while constructs and len(ranked) < _MOST_RANKED:
         best = max(constructs, key=lambda position: sum(worth[name] for name in constructs[position]))
         for name in constructs.pop(best):

@@ -29,11 +29,11 @@ class Judge:
     def result(
         self, example: Example, sql: str | None, details: Mapping[str, Any] | None = None, **fields: Any
     ) -> Result:
-        verdicts = self._executed(example, sql) if example.db_id in self.dataset.database_paths else {}
+        verdicts, ran = self._executed(example, sql) if example.db_id in self.dataset.database_paths else ({}, {})
         schema = self.dataset.schema(example.db_id)
         verdicts["em"] = int(exact_match(outline(example.sql, schema), outline(sql, schema)))
         place = {} if example.dialogue is None else {"dialogue": example.dialogue, "turn": example.turn}
-        about = {"db_id": example.db_id, "hardness": example.hardness, **place, **(details or {})}
+        about = {"db_id": example.db_id, "hardness": example.hardness, **place, **ran, **(details or {})}
         return Result(example.index, sql, verdicts, details=about, **fields)
 
     def suite(self, db_id: str) -> Suite:
@@ -43,9 +43,10 @@ class Judge:
             self._suites[db_id] = suite_for(self.dataset.database(db_id), golds)
         return self._suites[db_id]
 
-    def _executed(self, example: Example, sql: str | None) -> dict[str, float]:
+    def _executed(self, example: Example, sql: str | None) -> tuple[dict[str, float], dict[str, str]]:
         db = self.dataset.database(example.db_id)
-        official, strict = (judge(example.sql, sql, db, mode).correct for mode in ("official", "strict"))
+        official, strict = (judge(example.sql, sql, db, mode) for mode in ("official", "strict"))
         with self._lock:
-            on_suite = official and self.suite(example.db_id).judge(example.sql, sql, "official").correct
-        return {"ex": int(official), "ex_strict": int(strict), "ts": int(on_suite)}
+            on_suite = official.correct and self.suite(example.db_id).judge(example.sql, sql, "official").correct
+        verdicts = {"ex": official.correct, "ex_strict": strict.correct, "ts": on_suite}
+        return {metric: int(right) for metric, right in verdicts.items()}, {"outcome": strict.outcome}

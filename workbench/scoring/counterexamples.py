@@ -7,11 +7,11 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from workbench.database import Rows
+from workbench.database import Database, Rows
 from workbench.errors import InputError
 from workbench.scoring.counterexample_search import NEEDS, Search
 from workbench.scoring.result_difference import ResultDifference, result_difference
-from workbench.scoring.verdicts import DatabaseLike, as_database, as_executed
+from workbench.scoring.verdicts import DatabaseLike, as_executed
 from workbench.sql.text import literal, written_name
 
 NONE_FOUND = "No counter-example was found among the databases tried. That does not show the queries to be equivalent."
@@ -84,7 +84,7 @@ def counterexample(
 
     None when the search finds none, which proves nothing, and when either query is not valid.
     """
-    database = as_database(db)
+    database = Database.of(db)
     if any(database.compile_error(as_executed(sql, mode)) for sql in (gold, prediction)):
         return None
     search = Search(gold, prediction or "", database, mode)

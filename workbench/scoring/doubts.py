@@ -13,7 +13,7 @@ from workbench.database.execution import DEFAULT_TIMEOUT
 from workbench.errors import QueryError, SqlParseError
 from workbench.scoring.limit_ties import cuts
 from workbench.scoring.results import same_rows, without_rounding_noise
-from workbench.scoring.verdicts import DatabaseLike, Expected, as_database, as_executed
+from workbench.scoring.verdicts import DatabaseLike, Expected, as_executed
 from workbench.sql.columns import Pair, pair_of
 from workbench.sql.parse import parse
 from workbench.sql.signature import referent
@@ -44,7 +44,7 @@ def doubts(
     timeout: float = DEFAULT_TIMEOUT,
 ) -> list[Doubt]:
     """`systems` maps names to what each predicted for this example. Include the prediction's own system to count it."""
-    database = as_database(db)
+    database = Database.of(db)
     expected = Expected(as_executed(gold, mode), database, mode, timeout)
     if expected.failure is not None:
         return [Doubt(GOLD_FAILS, expected.failure.reason)]

@@ -5,14 +5,15 @@ import json
 import pandas as pd
 
 from workbench import paths
+from workbench.database import Database
 from workbench.scoring.exact_match import exact_match, outline
 from workbench.scoring.suites import suite_for
-from workbench.scoring.verdicts import DatabaseLike, as_database, judge
+from workbench.scoring.verdicts import DatabaseLike, judge
 
 
 def side_by_side(cases: pd.DataFrame, db: DatabaseLike, seed: int = 0) -> pd.DataFrame:
     """A column of verdicts for each metric, from the columns `gold` and `prediction`."""
-    database, pairs = as_database(db), list(zip(cases["gold"], cases["prediction"], strict=True))
+    database, pairs = Database.of(db), list(zip(cases["gold"], cases["prediction"], strict=True))
     suite, schema = suite_for(database, cases["gold"], seed), database.schema
     verdicts = {"exact match": [exact_match(outline(gold, schema), outline(sql, schema)) for gold, sql in pairs]}
     for mode in ("official", "strict"):

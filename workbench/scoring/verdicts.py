@@ -49,13 +49,7 @@ def judge(
     gold: str, prediction: str | None, db: DatabaseLike, mode: str = "strict", timeout: float = DEFAULT_TIMEOUT
 ) -> Verdict:
     """Run both queries and compare their results. A query that fails gives a verdict, never an exception."""
-    return Expected(as_executed(gold, mode), as_database(db), mode, timeout).judge(as_executed(prediction, mode))
-
-
-def as_database(db: DatabaseLike) -> Database:
-    if not isinstance(db, Database | str | os.PathLike):
-        raise InputError(f"Expected a Database or the path of one, got {type(db).__name__}.")
-    return db if isinstance(db, Database) else Database(db)
+    return Expected(as_executed(gold, mode), Database.of(db), mode, timeout).judge(as_executed(prediction, mode))
 
 
 def check_mode(mode: str) -> None:

@@ -11,6 +11,7 @@ from workbench.sql.text import close_operators, lex, written_name
 Span = tuple[int, int]
 
 _AFTER_FROM = {"WHERE", "GROUP", "HAVING", "WINDOW", "ORDER", "LIMIT", "UNION", "INTERSECT", "EXCEPT", ";"}
+_NEXT_JOIN = {"JOIN", "INNER", "LEFT", "RIGHT", "FULL", "CROSS", "NATURAL", ","}
 
 
 def span_of(node: exp.Expr) -> Span:
@@ -19,13 +20,14 @@ def span_of(node: exp.Expr) -> Span:
     return min(place["start"] for place in places), max(place["end"] for place in places) + 1
 
 
-def end_of_from(sql: str, table: exp.Table) -> int:
-    """The end of the FROM clause, joins included, that holds `table`."""
+def end_of_from(sql: str, table: exp.Expr, one_join: bool = False) -> int:
+    """The end of the FROM clause that holds `table`, or with `one_join` the end of that table's own join."""
+    stops = _AFTER_FROM | _NEXT_JOIN if one_join else _AFTER_FROM
     start = end = span_of(table)[1]
     depth = 0
     for lexeme in lex(sql[start:]):
         depth += (lexeme.text == "(") - (lexeme.text == ")")
-        if depth < 0 or (depth == 0 and lexeme.text.upper() in _AFTER_FROM):
+        if depth < 0 or (depth == 0 and lexeme.text.upper() in stops):
             break
         end = start + lexeme.end
     return end

@@ -12,7 +12,7 @@ from workbench.errors import InputError
 from workbench.models import DEFAULT_MODEL, Model, Watch, default_model_name
 from workbench.models.remote import chat_instruction
 from workbench.prompting import Answer, Step, ask
-from workbench.prompting.intercol import first_steps, nearest_pairs
+from workbench.prompting.intercol_pairs import first_steps, nearest_pairs
 from workbench.prompting.schema_formats import SCHEMA_FORMATS
 from workbench.prompting.settings import METHODS, METHODS_WITH_COLUMNS, settings_for
 from workbench.prompting.steps import read_columns

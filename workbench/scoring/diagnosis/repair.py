@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from workbench.database import Database
 from workbench.database.execution import DEFAULT_TIMEOUT
 from workbench.errors import SqlParseError
 from workbench.scoring.diagnosis import causes
@@ -9,7 +10,7 @@ from workbench.scoring.diagnosis.checking import Checker
 from workbench.scoring.diagnosis.edits import Edit
 from workbench.scoring.diagnosis.search import RepairSearch
 from workbench.scoring.diagnosis.wording import in_words
-from workbench.scoring.verdicts import DatabaseLike, Expected, Verdict, as_database, as_executed
+from workbench.scoring.verdicts import DatabaseLike, Expected, Verdict, as_executed
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ def diagnose(
 
     A prediction that is right on `db` only by luck is diagnosed too.
     """
-    database, executed = as_database(db), as_executed(prediction, mode)
+    database, executed = Database.of(db), as_executed(prediction, mode)
     real = Expected(as_executed(gold, mode), database, mode, timeout)
     verdict = real.judge(executed)
     if verdict.outcome in ("gold_error", "no_sql"):
