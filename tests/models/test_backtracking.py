@@ -123,3 +123,25 @@ def test_a_model_without_grammars_is_validated_and_retried_with_the_error(books)
     assert answer.sql == "SELECT title FROM book"
     assert [each.kind for each in answer.interventions] == ["validate and retry"] * 2
     assert "no such column: titel" in model.requests[2].prompt and not any(each.grammar for each in model.requests)
+
+
+@pytest.mark.parametrize(
+    ("question", "sql", "is_pruned"),
+    [
+        ("List the titles.", f"SELECT title FROM book {JOIN} ORDER BY year", True),
+        ("List the titles by known authors.", f"SELECT title FROM book {JOIN}", False),
+        ("List the titles that someone wrote.", f"SELECT title FROM book {JOIN}", False),
+        ("List the titles.", f"SELECT title FROM book {JOIN} ORDER BY country", False),
+        ("Count them.", f"SELECT count(*) FROM book {JOIN}", False),
+    ],
+)
+def test_only_a_join_that_nothing_asks_for_is_pruned(books, question, sql, is_pruned):
+    answer = wb.ask(question, books, "grounded", Scripted(sql))
+    assert answer.sql == (sql.replace(f" {JOIN}", "") if is_pruned else sql)
+    assert [each.kind for each in answer.interventions] == ["pruning"] * is_pruned
+
+
+def test_a_loop_of_subqueries_is_cut_at_its_outer_clause(books):
+    loop = wb.Reply("SELECT year" + " FROM book WHERE book_id IN (SELECT book_id" * 9, cut_off=True)
+    answer, model = grounded(books, loop, " year > 1")
+    assert (answer.sql, model.requests[1].avoid) == ("SELECT year FROM book WHERE year > 1", ("book_id",))

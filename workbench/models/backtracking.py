@@ -15,7 +15,7 @@ from workbench.database.joins import Link, join_path
 from workbench.errors import SqlParseError
 from workbench.sql.columns import is_resolvable, sources, spelling, table_of
 from workbench.sql.parse import parse
-from workbench.sql.spans import end_of_from, span_of
+from workbench.sql.spans import end_of_from, span_of, span_of_join
 from workbench.sql.text import lex, written_name
 
 
@@ -64,7 +64,7 @@ def _for_ambiguous_column(sql: str, column: exp.Column, schema: Schema) -> Itera
     suppliers = _suppliers(column, schema)
     if column.table:  # one name was given to two tables
         namesakes = [source for source in suppliers if source.alias_or_name.lower() == column.table.lower()]
-        yield from (_before_join(sql, source) for source in namesakes[1:2])
+        yield from (_instead_of(sql, span_of_join(sql, source)[0]) for source in namesakes[1:2])
     else:
         yield from _rejoined(sql, column, schema)
         yield from (_requalified(sql, column, source) for source in suppliers)
@@ -97,9 +97,9 @@ def _for_misuse(sql: str, tree: exp.Query, error: str) -> Iterator[Restart]:
 def clause_restarts(sql: str) -> Iterator[Restart]:
     """The last resort: choose again where a loop began, or else at each outer clause from the end."""
     loop = re.search(r"(\W.{6,200}?)\1\1", re.sub(r"\d", "0", sql))
-    start = sql[: loop.start() + 1] if loop else sql
-    if loop and _last_keyword(start, "SELECT") > _last_keyword(start, "FROM", -1):
-        yield Restart(sql[: loop.end(1)].rpartition(",")[0] + " FROM")
+    start = sql[: loop.end(1)] if loop else sql
+    if loop and "," in start and _last_keyword(start, "SELECT") > _last_keyword(start, "FROM", -1):
+        yield Restart(start.rpartition(",")[0] + " FROM")
     clauses = {"FROM", "JOIN", "WHERE", "GROUP", "HAVING", "ORDER", "UNION", "INTERSECT", "EXCEPT"}
     depths = accumulate((lexeme.text == "(") - (lexeme.text == ")") for lexeme in lex(start))
     outer = [lexeme for lexeme, depth in zip(lex(start), depths, strict=True) if not depth]
@@ -161,9 +161,8 @@ def _rejoined(sql: str, column: exp.Column, schema: Schema) -> Iterator[Restart]
         path = join_path(schema, scope, table)
         # With no keys to follow, the join was made up. If the query needs the table, SQLite will say so next.
         joins = _join_text(path, scope, join.this.alias) if path else ""
-        yield Restart(
-            _before_join(sql, join.this).begun + joins, rest=sql[end_of_from(sql, join.this, one_join=True) :]
-        )
+        start, end = span_of_join(sql, join.this)
+        yield Restart(sql[:start] + joins, rest=sql[end:])
 
 
 def _join_text(path: list[Link], scope: dict[str, str], alias: str) -> str:
@@ -200,13 +199,6 @@ def _requalified(sql: str, column: exp.Column, source: exp.Expr, name: str = "")
     start, end = span_of(column)
     qualifier = written_name(source.alias_or_name)
     return Restart(f"{sql[:start]}{qualifier}.{written_name(name or column.name)}", rest=sql[end:])
-
-
-def _before_join(sql: str, source: exp.Expr) -> Restart:
-    start = re.sub(
-        r"(?i)(\s*,|(\s+(NATURAL|LEFT|RIGHT|FULL|OUTER|INNER|CROSS))*\s+JOIN)\s*$", "", sql[: span_of(source)[0]]
-    )
-    return _instead_of(sql, len(start))
 
 
 def _instead_of(sql: str, position: int) -> Restart:

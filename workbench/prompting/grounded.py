@@ -10,6 +10,7 @@ from workbench.database.values import mentioned_values
 from workbench.models import Reply, Request
 from workbench.models.protocol import follows_grammars
 from workbench.models.valid_sql import decode_valid_sql
+from workbench.prompting.idle_joins import without_idle_joins
 from workbench.prompting.linking import named_columns
 from workbench.prompting.prompts import Prompts
 from workbench.prompting.replies import extract_sql
@@ -55,6 +56,11 @@ def answer_grounded(
         so_far = (prompt + retry.text).rstrip("\n")
         before, sql = sql, extract_sql(retry.text) or sql
         interventions.append(Intervention(kind, error, before or "", sql or ""))
+    if sql and switches.pruning:
+        pruned = without_idle_joins(sql, question, db.schema.names)
+        if pruned != sql and db.compile_error(pruned) is None:
+            interventions.append(Intervention("pruning", "nothing in the question calls for this join", sql, pruned))
+            sql = pruned
     return Outcome(steps, sql, request.prompt, reply, tuple(interventions))
 
 

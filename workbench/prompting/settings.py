@@ -32,12 +32,13 @@ class Switches:
 
     constraints: bool = True
     plain_names: bool = True
-    foreign_keys: bool = True
+    foreign_keys: bool = False
     columns: bool = True
     values: bool = True
     variety: bool = True
     retrieval: bool = False
     repair: bool = True
+    pruning: bool = True
 
     @classmethod
     def of(cls, changes: Mapping[str, bool]) -> "Switches":

@@ -16,7 +16,7 @@ class Exchange(NamedTuple):
 class Intervention(NamedTuple):
     """A place where `grounded` changed what the model would have written."""
 
-    kind: str  # constraint, backtrack, repair, or "validate and retry" for a model that takes no grammar
+    kind: str  # constraint, backtrack, repair, pruning, or "validate and retry" for a model that takes no grammar
     reason: str
     before: str
     after: str

@@ -1,5 +1,6 @@
 """Where a tree's names and clauses stand in the text it was parsed from, for edits that leave the rest as written."""
 
+import re
 from collections.abc import Iterable
 
 from sqlglot import exp
@@ -12,6 +13,7 @@ Span = tuple[int, int]
 
 _AFTER_FROM = {"WHERE", "GROUP", "HAVING", "WINDOW", "ORDER", "LIMIT", "UNION", "INTERSECT", "EXCEPT", ";"}
 _NEXT_JOIN = {"JOIN", "INNER", "LEFT", "RIGHT", "FULL", "CROSS", "NATURAL", ","}
+_JOIN_KEYWORDS = re.compile(r"(\s*,|(\s+(NATURAL|LEFT|RIGHT|FULL|OUTER|INNER|CROSS))*\s+JOIN)\s*$", re.I)
 
 
 def span_of(node: exp.Expr) -> Span:
@@ -20,9 +22,18 @@ def span_of(node: exp.Expr) -> Span:
     return min(place["start"] for place in places), max(place["end"] for place in places) + 1
 
 
-def end_of_from(sql: str, table: exp.Expr, one_join: bool = False) -> int:
-    """The end of the FROM clause that holds `table`, or with `one_join` the end of that table's own join."""
-    stops = _AFTER_FROM | _NEXT_JOIN if one_join else _AFTER_FROM
+def span_of_join(sql: str, table: exp.Expr) -> Span:
+    """The join that brings in `table`, from the space before its keywords to the end of its condition."""
+    before = sql[: span_of(table)[0]]
+    return len(_JOIN_KEYWORDS.sub("", before)), _end_before(sql, table, _AFTER_FROM | _NEXT_JOIN)
+
+
+def end_of_from(sql: str, table: exp.Expr) -> int:
+    """The end of the FROM clause, joins included, that holds `table`."""
+    return _end_before(sql, table, _AFTER_FROM)
+
+
+def _end_before(sql: str, table: exp.Expr, stops: set[str]) -> int:
     start = end = span_of(table)[1]
     depth = 0
     for lexeme in lex(sql[start:]):
