@@ -13,8 +13,8 @@ from workbench.sql.text import quote_name, written_name
 
 
 def select_grammar(schema: Names) -> str:
-    """A whole grammar: one query, then the end of the line."""
-    return f"start: S? sql END\n{select_rules(schema)}"
+    """A whole grammar: one query, then the end of the line or of the text."""
+    return f"start: S? sql END?\n{select_rules(schema)}"
 
 
 def select_rules(schema: Names) -> str:

@@ -51,9 +51,7 @@ class RemoteModel:
                 usage = chunk.get("usage") or usage
                 for choice in (chunk.get("choices") or [])[:1]:
                     message = choice.get("delta") or choice.get("message") or {}
-                    stream.add(
-                        self._hide_secrets(choice.get("text") or message.get("content") or message.get("refusal") or "")
-                    )
+                    stream.add(choice.get("text") or message.get("content") or message.get("refusal") or "")
                     tokens += _tokens(choice.get("logprobs") or {})
                     finish = choice.get("finish_reason") or finish
         if finish is None and not stream.ended:
@@ -137,8 +135,7 @@ class RemoteModel:
 
     def _hide_secrets(self, text: str) -> str:
         for secret in self._secrets:
-            # A short stand-in key, such as "ollama", is an ordinary word that replies may hold.
-            text = text.replace(secret, "[key]") if len(secret) >= 12 or secret != self._key else text
+            text = text.replace(secret, "[key]")
         # Servers quote a wrong key with its middle starred out.
         return re.sub(r"[\w-]+\*{4,}\w{2,}", "[key]", text)
 

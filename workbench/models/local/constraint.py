@@ -1,12 +1,26 @@
 """Holding a reply to a grammar, token by token, with llguidance."""
 
+import json
 from typing import Any
 
 import llguidance
 import torch
 
-from workbench.errors import GrammarError
+from workbench.errors import GrammarError, ModelError
 from workbench.models.protocol import Request
+
+
+def vocabulary_of(tokenizer: Any, size: int, end_tokens: list[int]) -> llguidance.LLTokenizer:
+    """The bytes that each token stands for, as llguidance needs them."""
+    try:
+        described = json.loads(tokenizer.backend_tokenizer.to_str()) | {"padding": None, "truncation": None}
+        if (described["decoder"] or {}).get("type") == "Metaspace":
+            # llguidance does not know this decoder, which T5 has. It does know another way to say "▁ is a space".
+            space = {"type": "Replace", "pattern": {"String": described["decoder"]["replacement"]}, "content": " "}
+            described["decoder"] = {"type": "Sequence", "decoders": [space, {"type": "ByteFallback"}]}
+        return llguidance.LLTokenizer(json.dumps(described), n_vocab=size, eos_token=end_tokens, slices=[])
+    except (ValueError, AttributeError) as error:
+        raise ModelError(f"This model's tokenizer cannot follow a grammar: {error}") from None
 
 
 class Constraint:

@@ -6,11 +6,11 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
-import llguidance.hf
+import llguidance
 import torch
 
 from workbench.errors import ContextWindowError, ModelError
-from workbench.models.local.constraint import Constraint
+from workbench.models.local.constraint import Constraint, vocabulary_of
 from workbench.models.local.drafts import Drafter
 from workbench.models.local.readers import PrefixReader, Reader, StepReader, can_rewind
 from workbench.models.protocol import Reply, Request, Token, Watch
@@ -110,10 +110,7 @@ class Engine:
     @cached_property
     def _vocabulary(self) -> llguidance.LLTokenizer:
         size = max(self.network.config.get_text_config().vocab_size, len(self.tokenizer))
-        try:
-            return llguidance.hf.from_tokenizer(self.tokenizer, n_vocab=size, eos_token=self._end_tokens, slices=[])
-        except ValueError as error:
-            raise ModelError(f"This model's tokenizer cannot follow a grammar: {error}") from None
+        return vocabulary_of(self.tokenizer, size, self._end_tokens)
 
     def _encode(self, text: str, framed: bool = False) -> list[int]:
         # A question that spells a control token, such as <|im_end|>, stays text.
