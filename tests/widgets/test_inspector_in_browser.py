@@ -55,6 +55,10 @@ def test_a_walk_through_the_inspector(lab):
     expect(step).to_contain_text("first step that leaves the gold")
     expect(studio.get_by_label("SQL", exact=True)).to_have_value(re.compile("ORDER BY amount"))
     lab.screenshot(lab.page.locator(".widget-vbox", has=studio), "inspector-studio")
+    step.get_by_label("Add a column to step 1").fill("product.category")
+    lab.page.keyboard.press("Enter")
+    step.get_by_role("button", name="Continue from here").click()
+    expect(studio.get_by_label("SQL", exact=True)).to_have_value(re.compile("category = 'camping'"))
     button("← Back to the inspector").click()
     expect(studio).to_have_count(0)
 
