@@ -124,6 +124,7 @@ class Studio(Panel):
             self._form = replace(self._form, question=self._shelf.samples(self._key)[int(fields["sample"])].question)
 
     def on_ask(self, argument: str, fields: Fields) -> None:
+        self._tab = self._tab.replace("Methods", "Result")  # that tab takes the editor's place
         self.task.start("Asking", self._asker(self._form.method), self._history.add)
 
     def on_compare(self, argument: str, fields: Fields) -> None:
