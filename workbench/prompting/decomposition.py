@@ -13,7 +13,8 @@ from sqlglot import exp
 from workbench.database import Database
 from workbench.prompting.alignment import Word, anchors, name_words, naming, words_of
 from workbench.prompting.first_step import table_behind, worded_first_step
-from workbench.prompting.partial_queries import Part, first_select, partial_query, parts_of
+from workbench.prompting.partial_queries import Part, partial_query, parts_of
+from workbench.sql.clauses import branches
 from workbench.sql.columns import Names, tables_used
 from workbench.sql.parse import parse
 
@@ -46,7 +47,7 @@ def decompose(question: str, sql: str, db: Database) -> list[tuple[str, str]]:
     tree = parse(sql, schema)
     parts = parts_of(tree)
     words = words_of(question)
-    tables = tables_used(first_select(tree), schema)
+    tables = tables_used(branches(tree)[0], schema)
     table_words = naming(tables, words)
     said = {part: anchors(part, words, table_words) for part in parts if part.kind == "item"}
     asked_for = table_words.union(*said.values())

@@ -8,7 +8,8 @@ from sqlglot import exp
 from workbench.database import Database
 from workbench.prompting.alignment import Word, name_words, naming, words_of
 from workbench.prompting.clause_text import AGGREGATE_WORDS, listed
-from workbench.prompting.partial_queries import Part, first_select, partial_query
+from workbench.prompting.partial_queries import Part, partial_query
+from workbench.sql.clauses import branches
 from workbench.sql.columns import Names, pair_of, tables_used
 from workbench.sql.parse import parse
 
@@ -28,7 +29,7 @@ def worded_first_step(tree: exp.Query, parts: list[Part], db: Database, words: S
         kept = [part for part in kept if table_behind(part, schema) == table_behind(kept[0], schema)]
         if len(kept) == len(items):
             return []
-    tables = tables_used(first_select(tree), schema)
+    tables = tables_used(branches(tree)[0], schema)
     first_named = sorted(tables, key=lambda table: min(naming([table], words), default=len(words)))[:1]
     names_no_column = not any(part.node.find(exp.Column) for part in kept)
     partial = partial_query(tree, kept, schema, first_named if names_no_column else ())

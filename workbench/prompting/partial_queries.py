@@ -6,6 +6,7 @@ from typing import Literal
 
 from sqlglot import exp
 
+from workbench.sql.clauses import branches, conjuncts
 from workbench.sql.columns import Names, source_of, sources, table_of
 from workbench.sql.parse import render
 from workbench.sql.text import close_operators, lex, one_line
@@ -21,19 +22,14 @@ class Part:
     node: exp.Expr
 
 
-def first_select(tree: exp.Expr) -> exp.Expr:
-    tree = tree.unnest()
-    return first_select(tree.this) if isinstance(tree, exp.SetOperation) else tree
-
-
 def parts_of(tree: exp.Query) -> list[Part]:
     """Output columns, conditions, grouping and ordering of the first SELECT, and what a set operation adds to it."""
-    select = first_select(tree)
+    select = branches(tree)[0]
     parts = [Part("item", item) for item in select.expressions]
     clauses: dict[str, Kind] = {"where": "condition", "having": "having"}
     for clause, kind in clauses.items():
         if found := select.args.get(clause):
-            parts += [Part(kind, condition) for condition in _conjuncts(found.this)]
+            parts += [Part(kind, condition) for condition in conjuncts(found.this)]
     if group := select.args.get("group"):
         parts.append(Part("grouping", group))
     if ordering := select.args.get("order") or select.args.get("limit"):
@@ -49,7 +45,7 @@ def partial_query(tree: exp.Query, kept: Collection[Part], schema: Names, keep_t
     def nodes(kind: Kind) -> list[exp.Expr]:
         return [part.node.copy() for part in kept if part.kind == kind]
 
-    select = first_select(tree).copy()
+    select = branches(tree)[0].copy()
     select.set("with_", tree.args["with_"].copy() if tree.args.get("with_") else None)
     select.set("expressions", nodes("item") or [exp.Star()])
     select.set("where", exp.Where(this=exp.and_(*nodes("condition"))) if nodes("condition") else None)
@@ -78,15 +74,11 @@ def tidy(sql: str) -> str:
     return text
 
 
-def _conjuncts(condition: exp.Expr) -> list[exp.Expr]:
-    return list(condition.flatten()) if isinstance(condition, exp.And) else [condition]
-
-
 def _drop_an_unused_table(select: exp.Select, schema: Names, keep_tables: Collection[str]) -> bool:
     joins: Sequence[exp.Join] = select.args.get("joins") or []
     if not joins or any(join.side or join.method or join.args.get("using") for join in joins):
         return False
-    links = [link for join in joins if join.args.get("on") for link in _conjuncts(join.args["on"])]
+    links = [link for join in joins if join.args.get("on") for link in conjuncts(join.args["on"])]
     links = [link for link in links if not isinstance(link, exp.Boolean)]
     in_links = {id(column) for link in links for column in link.find_all(exp.Column)}
     needed = [source_of(column, schema) for column in select.find_all(exp.Column) if id(column) not in in_links]
