@@ -11,8 +11,11 @@ from workbench.errors import QueryError as QueryError
 from workbench.errors import WorkbenchError as WorkbenchError
 
 if TYPE_CHECKING:
+    from workbench.captioning.captions import caption as caption
     from workbench.database import Database as Database
     from workbench.datasets import load_dataset as load_dataset
+    from workbench.dialogue.conversation import Conversation as Conversation
+    from workbench.dialogue.finetuning import finetune as finetune
     from workbench.models import Reply as Reply
     from workbench.models import Request as Request
     from workbench.models import Watch as Watch
@@ -24,11 +27,15 @@ if TYPE_CHECKING:
     from workbench.prompting import ask as ask
     from workbench.prompting import extract_sql as extract_sql
     from workbench.prompting import intercol as intercol
+    from workbench.retrieval.retriever import Retriever as Retriever
     from workbench.runs import Inspection as Inspection
     from workbench.runs import list_runs as list_runs
     from workbench.runs import load_run as load_run
     from workbench.runs import run_of_predictions as run_of_predictions
     from workbench.runs import run_questions as run_questions
+    from workbench.runs.caption_sets import CaptionSet as CaptionSet
+    from workbench.runs.captions import run_captions as run_captions
+    from workbench.runs.sweeps import Sweep as Sweep
     from workbench.runs.table import tabulate_runs as tabulate_runs
     from workbench.scoring import judge as judge
     from workbench.scoring.counterexamples import counterexample as counterexample
@@ -61,6 +68,13 @@ _MODULE_OF = {
     "Inspection": "runs",
     "Inspector": "widgets.inspector",
     "plot_causes": "plots.causes",
+    "Retriever": "retrieval.retriever",
+    "caption": "captioning.captions",
+    "run_captions": "runs.captions",
+    "Sweep": "runs.sweeps",
+    "Conversation": "dialogue.conversation",
+    "CaptionSet": "runs.caption_sets",
+    "finetune": "dialogue.finetuning",
 }
 
 __all__ = ["ModelError", "QueryError", "WorkbenchError"]

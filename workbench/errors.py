@@ -1,5 +1,7 @@
 """Every error that the workbench raises on purpose. Each message names its cause in one line."""
 
+from collections.abc import Collection
+
 
 class WorkbenchError(Exception):
     """The base of all our errors."""
@@ -47,3 +49,8 @@ class StoreError(WorkbenchError):
 
 class Stopped(WorkbenchError):
     """The user asked for the work to stop."""
+
+
+def check_choice(kind: str, value: object, known: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in known:
+        raise InputError(f"{value!r} is not a {kind}. Choose from {', '.join(known)}.")

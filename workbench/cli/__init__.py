@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from workbench.cli import ask, data, lab, record, run, score, sql
+from workbench.cli import ask, data, finetune, lab, record, run, schema, score, sql
 from workbench.errors import WorkbenchError
 
 app = typer.Typer(help="A workbench for text-to-SQL reasoning.", add_completion=False, pretty_exceptions_enable=False)
@@ -12,6 +12,8 @@ app.command("lab")(lab.lab)
 app.command("ask")(ask.ask)
 app.command("record")(record.record)
 app.command("sql")(sql.sql)
+app.command("schema")(schema.schema)
+app.command("finetune")(finetune.finetune)
 app.command("score")(score.score)
 app.add_typer(run.app, name="run")
 app.add_typer(data.app, name="data")

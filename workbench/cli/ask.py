@@ -1,29 +1,50 @@
 """`workbench ask`: a question's steps and SQL, without a browser."""
 
 import json
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from workbench.cli import options
 from workbench.errors import ModelError
 
 
 def ask(
     question: Annotated[str, typer.Argument(help="The question, in quotes.")],
-    db: Annotated[Path, typer.Option(help="A SQLite file.")],
+    db: options.DatabasePath,
     method: Annotated[str, typer.Option(help="A prompting method.")] = "qdecomp_intercol",
     model: Annotated[str | None, typer.Option(help="hf:<hub id or folder>, or openai:<name>.")] = None,
     shots: Annotated[int, typer.Option(help="How many demonstrations.")] = 4,
     schema_format: Annotated[str, typer.Option(help="api_docs or create_table.")] = "api_docs",
     seed: Annotated[int, typer.Option(help="Picks the demonstrations.")] = 0,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    preview: Annotated[
+        bool, typer.Option("--preview", help="Print what a remote model would be sent, and stop.")
+    ] = False,
+    encoding: options.Encoding = None,
+    delimiter: options.Delimiter = None,
+    decimal: options.Decimal = None,
+    dayfirst: options.DayFirst = None,
+    header_row: options.HeaderRow = None,
 ) -> None:
     """Print a model's steps and SQL for a question. The SQL is not run."""
     from workbench import prompting
+    from workbench.models import Watch
     from workbench.prompting.steps import write_steps
 
-    answer = prompting.ask(question, db, method, model, shots, schema_format, seed)
+    def show_and_stop(address: str, message: str) -> None:
+        typer.echo(f"This would be sent to {address}:\n\n{message}")
+        raise typer.Exit
+
+    database, watch = (
+        options.opened(db, encoding, delimiter, decimal, dayfirst, header_row),
+        Watch(on_send=show_and_stop) if preview else None,
+    )
+    answer = prompting.ask(question, database, method, model, shots, schema_format, seed, watch=watch)
+    if preview:
+        typer.echo("Nothing had to be sent: the model is local, or its reply is cached.", err=True)
+    if len(answer.tables) < len(database.schema.tables):
+        typer.echo(f"Of {len(database.schema.tables)} tables the model saw {', '.join(answer.tables)}.", err=True)
     if as_json:
         described = {
             "question": answer.question,

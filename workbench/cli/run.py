@@ -1,6 +1,9 @@
 """`workbench run`: an experiment without a browser, and the runs that are stored."""
 
 import json
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,7 +16,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer(invoke_without_command=True)
 
-ResultsFile = Annotated[Path | None, typer.Option("--out", help="Write a results file, without benchmark text.")]
+ResultsFile = Annotated[Path | None, typer.Option("--out", help="Write a results file; for a sweep, a folder.")]
 PredictionFile = Annotated[Path | None, typer.Option("--pred", help="Write the predictions in the official format.")]
 
 
@@ -22,16 +25,24 @@ def run(
     context: typer.Context,
     dataset: Annotated[str | None, typer.Option(help="A data set's name, folder or file, such as teaching.")] = None,
     split: str = "dev",
-    method: str = "qdecomp_intercol",
+    kind: Annotated[str, typer.Option(help="questions, corrections (an oracle), captions or dialogues.")] = "questions",
+    method: Annotated[str | None, typer.Option(help="By default qdecomp_intercol.")] = None,
     model: Annotated[str | None, typer.Option(help="hf:<hub id or folder> or openai:<name>.")] = None,
-    shots: int = 4,
-    schema_format: str = "api_docs",
-    seed: Annotated[int, typer.Option(help="Draws the demonstrations.")] = 0,
+    shots: Annotated[int | None, typer.Option(help="By default 4 for questions.")] = None,
+    schema_format: Annotated[str | None, typer.Option(help="api_docs or create_table.")] = None,
+    seed: Annotated[int | None, typer.Option(help="Draws the demonstrations; by default 0.")] = None,
     pool: Annotated[str | None, typer.Option(help="A data set whose train split gives the demonstrations.")] = None,
     more: Annotated[list[str] | None, typer.Option("--set", help="Any other setting of ask, as NAME=JSON.")] = None,
     sample: Annotated[int | None, typer.Option(help="Ask this many questions, stratified by hardness.")] = None,
     sample_seed: int = 0,
-    workers: Annotated[int, typer.Option(help="Calls at once, for a model behind an API.")] = 1,
+    workers: Annotated[int, typer.Option(help="Examples under way at once.")] = 1,
+    vary: Annotated[list[str] | None, typer.Option(help="A sweep, as NAME=A,B,C. Repeatable.")] = None,
+    full_protocol: Annotated[bool, typer.Option(help="8 of Spider's demonstrations, 5 seeds, all questions.")] = False,
+    estimate: Annotated[bool, typer.Option("--estimate", help="Print the calls, tokens and time, and stop.")] = False,
+    token_budget: int | None = None,
+    calls_per_minute: float | None = None,
+    tokens_per_minute: float | None = None,
+    scheduler: Annotated[str | None, typer.Option(help="A Dask scheduler's address; its workers do the work.")] = None,
     out: ResultsFile = None,
     pred: PredictionFile = None,
 ) -> None:
@@ -40,22 +51,32 @@ def run(
         return
     if dataset is None:
         raise InputError("Give --dataset, such as `workbench run --dataset teaching`, or see `workbench run list`.")
-    from workbench.datasets import load_dataset
-    from workbench.runs.questions import check_names, run_questions
+    from workbench.runs.sweeps import Sweep
 
-    settings: dict[str, Any] = {"method": method, "shots": shots, "schema_format": schema_format, "seed": seed}
-    settings |= {"pool": load_dataset(pool, "train")} if pool else {}
-    settings |= dict(map(_setting, more or []))
-    check_names(settings)
-    data = load_dataset(dataset, split)
-    finished = run_questions(data, sample=sample, sample_seed=sample_seed, model=model, workers=workers, **settings)
-    print(finished.summary())
-    _write(finished, out, pred if finished.complete else None)
-    if not finished.complete:
-        cause = next(iter(finished.failures.values()), "")
-        raise ModelError(
-            f"{finished.total - len(finished.results)} examples have no reply; run again to retry. {cause}"
-        )
+    settings: dict[str, Any] = {"split": split, "sample": sample, "sample_seed": sample_seed, "model": model}
+    chosen = {"method": method, "shots": shots, "schema_format": schema_format, "seed": seed, "pool": pool}
+    settings |= {name: value for name, value in chosen.items() if value is not None}
+    settings |= dict(map(_setting, more or [])) | dict(map(_axis, vary or []))
+    sweep = Sweep(settings.pop("dataset", dataset), kind=kind, full_protocol=full_protocol, shipped=False, **settings)
+    if pred and len(sweep) > 1:
+        raise InputError("--pred takes one run. For a run of a sweep, use `workbench run export ID --pred FILE`.")
+    if estimate or len(sweep) > 1:
+        typer.echo(sweep.estimate(workers), err=not estimate)
+    if estimate:
+        return
+    limits: dict[str, Any] = {
+        "token_budget": token_budget,
+        "calls_per_minute": calls_per_minute,
+        "tokens_per_minute": tokens_per_minute,
+    }
+    with _cluster(scheduler) as executor:
+        runs = sweep.run(workers, executor=executor, **limits).runs()
+    for each in filter(None, runs):
+        print(each.summary())
+        _write(each, out / f"{each.id}.json" if out and len(sweep) > 1 else out, pred if each.complete else None)
+    if not all(each and each.complete for each in runs):
+        cause = next((cause for each in runs if each for cause in each.failures.values()), "")
+        raise ModelError(f"{sweep.estimate().examples} examples have no reply; run again to retry. {cause}")
 
 
 @app.command("list")
@@ -103,3 +124,25 @@ def _setting(text: str) -> tuple[str, Any]:
         return name, json.loads(value)
     except ValueError:
         raise InputError(f"""--set takes NAME=JSON, such as 'switches={{"repair": false}}', not {text!r}.""") from None
+
+
+def _axis(text: str) -> tuple[str, list[Any]]:
+    from workbench.runs.sweeps import read_values
+
+    name, _, values = text.partition("=")
+    if not values.strip():
+        raise InputError(f"--vary takes NAME=A,B,C, such as seed=0,1,2, not {text!r}.")
+    return name.strip().replace("-", "_"), read_values(values)
+
+
+@contextmanager
+def _cluster(scheduler: str | None) -> Iterator[Executor | None]:
+    if scheduler is None:
+        yield None
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--scheduler needs Dask: pip install 'text2sql-workbench[cluster]'.") from None
+    with Client(scheduler, timeout=10) as client:
+        yield client.get_executor()

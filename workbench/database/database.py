@@ -1,13 +1,18 @@
-"""A user's SQLite database, opened so that it cannot change."""
+"""A user's database, opened so that it cannot change."""
 
 import os
 import sqlite3
 import threading
+from collections.abc import Collection
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from workbench.database.execution import DEFAULT_TIMEOUT, MAX_ROWS, Rows, compile_error, execute, guard
-from workbench.database.schema import read_schema
+from workbench.database.schema import Schema, read_schema
+from workbench.database.tabular.copies import Copy, copy_of, is_tabular
+from workbench.database.tabular.reading import Reading
 from workbench.errors import DatabaseError, InputError
 
 if TYPE_CHECKING:
@@ -15,14 +20,38 @@ if TYPE_CHECKING:
 
 
 class Database:
-    """A read-only SQLite database that any thread may use."""
+    """A read-only database that any thread may use: a SQLite file, a CSV, TSV or XLSX file, or a folder of those.
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    The keywords settle what a table file leaves open. An error names the one that is needed.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        encoding: str | None = None,
+        delimiter: str | None = None,
+        decimal: str | None = None,
+        dayfirst: bool | None = None,
+        header_row: int | None = None,
+    ) -> None:
         self.path = Path(path).expanduser().resolve()
-        if not self.path.is_file():
-            problem = "is a folder, not a SQLite file" if self.path.is_dir() else "does not exist"
-            raise DatabaseError(f"The database {os.fspath(path)} {problem}.")
+        if not self.path.exists():
+            raise DatabaseError(f"The database {os.fspath(path)} does not exist.")
+        if self.path.suffix.lower() in (".xls", ".ods", ".numbers"):
+            raise DatabaseError(
+                f"{self.path.name} is in a spreadsheet format that is not read. Save it as XLSX or CSV."
+            )
         self.name = self.path.stem
+        reading = Reading(encoding, delimiter, decimal, dayfirst, header_row)
+        self.reading: dict[str, Any] = reading.given()
+        try:
+            # `file` is the SQLite file that queries run on, and `notes` tell of rows that were left out of it.
+            self.file, self.meanings, self.notes = (
+                copy_of(self.path, reading) if is_tabular(self.path) else Copy(self.path, {}, [])
+            )
+        except OSError as error:
+            raise DatabaseError(f"{os.fspath(path)} cannot be opened: {error}.") from None
         self._per_thread = threading.local()
         try:
             self.schema = read_schema(self._connection())
@@ -52,16 +81,40 @@ class Database:
         """What SQLite holds against a query, found without running it; None if it is valid."""
         return compile_error(self._connection(), sql)
 
+    def columns(self) -> "pd.DataFrame":
+        """Each column's type and, for a table file, what its cells were read as."""
+        import pandas as pd
+
+        rows = [
+            (table.name, column.name, column.type, self.meanings.get(table.name, {}).get(column.name, ""))
+            for table in self.schema.tables
+            for column in table.columns
+        ]
+        return pd.DataFrame(rows, columns=["table", "column", "type", "read as"])
+
+    def showing(self, tables: Collection[str]) -> "Database":
+        """The same database with a schema of these tables alone, for a prompt."""
+        view = object.__new__(Database)
+        vars(view).update(vars(self))
+        view.schema = Schema(
+            tuple(
+                replace(table, foreign_keys=tuple(key for key in table.foreign_keys if key.parent in tables))
+                for table in self.schema.tables
+                if table.name in tables
+            )
+        )
+        return view
+
     def _connection(self) -> sqlite3.Connection:
         if not hasattr(self._per_thread, "connection"):
             try:
-                self._per_thread.connection = guard(sqlite3.connect(f"{self.path.as_uri()}?mode=ro", uri=True))
+                self._per_thread.connection = guard(sqlite3.connect(f"{self.file.as_uri()}?mode=ro", uri=True))
             except sqlite3.Error as error:
                 raise DatabaseError(f"{self.path.name} cannot be opened: {error}.") from None
         return self._per_thread.connection
 
-    def __reduce__(self) -> tuple[type["Database"], tuple[Path]]:
-        return Database, (self.path,)
+    def __reduce__(self) -> tuple[Any, tuple[Path]]:
+        return partial(Database, **self.reading), (self.path,)
 
     def __repr__(self) -> str:
         return f"<Database {self.name}: {', '.join(self.schema.names) or 'no tables'}>"

@@ -9,6 +9,8 @@ from workbench import paths
 
 TEACHING = "teaching"
 TEST_SUITES = "test-suites"
+# The split that has one example for each training dialogue: the whole question that it works toward.
+GOALS = "train_goals"
 
 
 @dataclass(frozen=True)
@@ -30,13 +32,19 @@ _SPIDER_FILES = {
 }
 BENCHMARKS = {
     TEACHING: Benchmark(TEACHING, {"dev": ("dev.json",), "train": ("train_spider.json",)}),
+    f"{TEACHING}-dialogues": Benchmark(TEACHING, {split: (f"dialogues_{split}.json",) for split in ("dev", "train")}),
     "spider": Benchmark("spider", _SPIDER_FILES),
     "spider-realistic": Benchmark("spider-realistic", {"dev": ("spider-realistic.json",)}, "spider"),
     "spider-syn": Benchmark("spider-syn", {"dev": ("dev.json",), "train": ("train_spider.json",)}, "spider"),
     "spider-dk": Benchmark("spider-dk", {"dev": ("Spider-DK.json",)}, "spider"),
-    "sparc": Benchmark("sparc", {"dev": ("dev.json",), "train": ("train.json",)}, "spider"),
+    "sparc": Benchmark("sparc", {"dev": ("dev.json",), **dict.fromkeys(("train", GOALS), ("train.json",))}, "spider"),
     "cosql": Benchmark(
-        "cosql", {split: (f"sql_state_tracking/cosql_{split}.json",) for split in ("dev", "train")}, "spider"
+        "cosql",
+        {
+            split: (f"sql_state_tracking/cosql_{split.removesuffix('_goals')}.json",)
+            for split in ("dev", "train", GOALS)
+        },
+        "spider",
     ),
     **{
         f"{base}-s2t": Benchmark("s2t", dict.fromkeys(("dev", "test"), (f"output.{base}.test.json",)), "spider", base)
@@ -54,9 +62,13 @@ def downloads_folder() -> Path:
     return paths.home() / "datasets"
 
 
+def is_bundled(name: str | None) -> bool:
+    return name in BENCHMARKS and BENCHMARKS[name].folder == TEACHING
+
+
 def roots(name: str | None = None) -> list[Path]:
     """The folders that may hold a data set's own folder, best first."""
-    if name == TEACHING:
+    if is_bundled(name):
         return [paths.shipped("data")]
     chosen = os.environ.get("WORKBENCH_DATASETS")
     return [*([Path(chosen).expanduser()] if chosen else []), downloads_folder()]

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple, overload
+from typing import Any, NamedTuple, overload
 
 from workbench.database import Database, Schema
 from workbench.datasets.schema_files import read_schemas
 from workbench.errors import DatasetError, SqlParseError
+from workbench.sql.columns import Pair
 from workbench.sql.hardness import hardness
 from workbench.sql.text import quote_name
 
@@ -34,6 +35,7 @@ class Example:
     turn: int | None = None
     evidence: str = ""  # BIRD's hint
     captions: tuple[str, ...] = ()  # the refined captions of an S2T set
+    edited_steps: tuple[tuple[str, tuple[Pair, ...]], ...] = ()  # a user's sub-questions, with their columns
 
     @cached_property
     def hardness(self) -> str:
@@ -52,6 +54,8 @@ class Dataset(Sequence[Example]):
     examples: tuple[Example, ...]
     database_paths: Mapping[str, Path]  # only those that are present
     schema_paths: tuple[Path, ...] = ()
+    readings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # how table files are to be read
+    is_own: bool = False  # a user's own questions, not a benchmark
     _opened: dict[str, Database] = field(default_factory=dict, init=False)
 
     @overload
@@ -74,7 +78,7 @@ class Dataset(Sequence[Example]):
         if db_id not in self._opened:
             if db_id not in self.database_paths:
                 raise DatasetError(f"The database {db_id!r} of {self.name} is absent, so no query can run on it.")
-            self._opened[db_id] = Database(self.database_paths[db_id])
+            self._opened[db_id] = Database(self.database_paths[db_id], **self.readings.get(db_id, {}))
         return self._opened[db_id]
 
     def schema(self, db_id: str) -> Schema:
@@ -121,14 +125,15 @@ class Dataset(Sequence[Example]):
     def fingerprint(self) -> str:
         """Equal for the same examples in the same order, wherever the files lie and however they are formatted."""
         content = [(e.question, e.sql, e.db_id, e.steps, e.dialogue, e.evidence, e.captions) for e in self]
-        return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
+        edits = [e.edited_steps for e in self if e.edited_steps]
+        return hashlib.sha256(json.dumps([*content, *edits]).encode()).hexdigest()[:16]
 
     def database_fingerprint(self) -> str:
         """Changes when a database file does. It reads them all."""
         digest = hashlib.sha256()
         for db_id in self.db_ids:
             if db_id in self.database_paths:
-                with self.database_paths[db_id].open("rb") as file:
+                with (self.database(db_id).file if self.is_own else self.database_paths[db_id]).open("rb") as file:
                     digest.update(hashlib.file_digest(file, "sha256").digest())
         return digest.hexdigest()[:16]
 

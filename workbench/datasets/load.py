@@ -8,20 +8,32 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from workbench.datasets import catalog
+from workbench.database import Database
+from workbench.database.tabular.copies import is_tabular
+from workbench.datasets import catalog, own
 from workbench.datasets.catalog import BENCHMARKS
 from workbench.datasets.dataset import Dataset, Example
+from workbench.datasets.files import read_records
 from workbench.datasets.records import read_examples
 from workbench.errors import DatasetError
 
 
-def load_dataset(path_or_name: str | os.PathLike[str], split: str = "dev") -> Dataset:
-    """A data set by its name ("teaching", "spider", ...), or from a folder or JSON file in an official layout."""
-    path = _file_of(path_or_name, split).resolve()
+def load_dataset(
+    path_or_name: str | os.PathLike[str], split: str = "dev", *, db: Database | str | os.PathLike[str] | None = None
+) -> Dataset:
+    """A data set by its name ("teaching", "spider", ...), from a folder or JSON file in an official layout, or from a
+    file of your own questions. `db` is the database of those that name none.
+    """
+    path = file_of(path_or_name, split).resolve()
+    records = own.table_records(path) if is_tabular(path) else read_records(path)
+    if db is not None or is_tabular(path) or own.is_own(records):
+        return own.own_dataset(path, split, records, db)
     folder = path.parent.parent if path.parent.name == "sql_state_tracking" else path.parent
     name = _known_name(path, folder)
     benchmark = BENCHMARKS.get(name or "")
-    examples = read_examples(path, split if name == "geoquery" and split != "all" else None)
+    examples = read_examples(
+        path, split if split == catalog.GOALS or (name == "geoquery" and split != "all") else None, records
+    )
     if not examples:
         raise DatasetError(f"{path} has no examples in the split {split!r}.")
     roots = [folder.parent, *catalog.roots()]
@@ -42,7 +54,7 @@ def load_dataset(path_or_name: str | os.PathLike[str], split: str = "dev") -> Da
     )
 
 
-def _file_of(path_or_name: str | os.PathLike[str], split: str) -> Path:
+def file_of(path_or_name: str | os.PathLike[str], split: str) -> Path:
     if isinstance(path_or_name, str) and path_or_name.lower() in BENCHMARKS:
         return _file_by_name(path_or_name.lower(), split)
     path = Path(path_or_name).expanduser()

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from workbench.datasets.catalog import GOALS
 from workbench.datasets.dataset import Example, GoldStep
 from workbench.datasets.files import read_records
 from workbench.errors import DatasetError
@@ -14,13 +15,13 @@ Record = dict[str, Any]
 _VARIABLE = re.compile(r"\b[a-z_]+\d+\b")
 
 
-def read_examples(path: Path, part: str | None = None) -> list[Example]:
+def read_examples(path: Path, part: str | None = None, records: list[Record] | None = None) -> list[Example]:
     """The examples of one file. `part` picks a split where one file holds several, as GeoQuery's does."""
     examples: list[Example] = []
-    for number, record in enumerate(read_records(path)):
+    for number, record in enumerate(records or read_records(path)):
         try:
             if "interaction" in record:
-                found = _turns(record, number)
+                found = _goal(record) if part == GOALS else _turns(record, number)
             elif "sentences" in record:
                 found = _filled_templates(record, path.stem, part)
             elif "original_utterance" in record:
@@ -56,12 +57,18 @@ def _turns(record: Record, dialogue: int) -> Iterator[Record]:
         }
 
 
+def _goal(record: Record) -> Iterator[Record]:
+    if goal := record.get("final"):
+        sql = close_operators(_text(goal, "query"))
+        yield {"question": _text(goal, "utterance"), "sql": sql, "db_id": _text(record, "database_id")}
+
+
 def _captioned_query(record: Record) -> Iterator[Record]:
     yield {
         "question": _text(record, "original_utterance"),
         "sql": close_operators(_text(record, "query")),
-        "db_id": "",
-        "captions": tuple(record["final"]),
+        "db_id": record.get("db_id") or "",
+        "captions": tuple(record.get("kept") or record["final"]),
     }
 
 

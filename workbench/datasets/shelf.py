@@ -1,8 +1,11 @@
 """The databases that a user can pick from, each with its sample questions."""
 
 from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
 
 from workbench.database import Database
+from workbench.datasets.catalog import is_bundled
 from workbench.datasets.dataset import Dataset, Example
 from workbench.datasets.load import load_dataset
 from workbench.errors import DatasetError
@@ -16,6 +19,7 @@ class Shelf:
         self._opened: dict[str, Database] = {}
         self._samples: dict[str, list[Example]] = defaultdict(list)
         self._code: dict[str, str] = {}
+        self._readings: dict[str, Mapping[str, Any]] = {}
         for data in (
             [load_dataset("teaching", "dev"), load_dataset("teaching", "train")] if dataset is None else [dataset]
         ):
@@ -24,6 +28,7 @@ class Shelf:
                 key = keys[example.db_id]
                 self.labels[key] = example.db_id
                 self._samples[key].append(example)
+                self._readings[key] = data.readings.get(example.db_id, {})
                 self._code[key] = f"{loading_code(data)}.database({example.db_id!r})"
         if dataset is not None and not self.labels:
             raise DatasetError(f"There is no database to ask. {dataset.notice}")
@@ -44,7 +49,7 @@ class Shelf:
 
     def database(self, key: str) -> Database:
         if key not in self._opened:
-            self.add(Database(key))
+            self.add(Database(key, **self._readings.get(key, {})))
         return self._opened[key]
 
     def samples(self, key: str) -> list[Example]:
@@ -55,8 +60,9 @@ class Shelf:
 
     def code(self, db: Database) -> str:
         """Python that opens a database."""
-        return self._code.get(str(db.path), f"wb.Database({str(db.path)!r})")
+        reading = "".join(f", {name}={value!r}" for name, value in db.reading.items())
+        return self._code.get(str(db.path), f"wb.Database({str(db.path)!r}{reading})")
 
 
 def loading_code(data: Dataset) -> str:
-    return f"wb.load_dataset({data.name if data.name == 'teaching' else str(data.path)!r}, {data.split!r})"
+    return f"wb.load_dataset({data.name if is_bundled(data.name) else str(data.path)!r}, {data.split!r})"

@@ -4,7 +4,8 @@ import hashlib
 import json
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -15,7 +16,7 @@ Source = Literal["live", "cached", "recorded"]
 
 @dataclass(frozen=True)
 class Request:
-    """Text to continue greedily."""
+    """Text to continue, greedily unless `temperature` is set."""
 
     prompt: str
     max_tokens: int = 400
@@ -26,6 +27,9 @@ class Request:
     avoid: tuple[str, ...] = ()  # words that the reply may not start with
     # Text that the reply is likely to hold. It can make a reply quicker, and never changes it.
     hints: tuple[str, ...] = ()
+    instruction: str = ""  # what a chat model is told above the prompt, where the task is not text to SQL
+    temperature: float = 0.0
+    draw: int = 0  # tells apart several samples of one prompt, and seeds a local model's
 
     def key(self, model_id: str) -> str:
         """Names the reply in caches. Stored replies depend on it: a new setting may join only when it is set."""
@@ -66,10 +70,24 @@ class Watch:
     on_text: Callable[[str], None] = lambda piece: None
     on_notice: Callable[[str], None] = lambda notice: print(notice, file=sys.stderr)
     stop: threading.Event = field(default_factory=threading.Event)
+    # Called with the address and the whole message before either leaves for a server. It may wait, or raise.
+    on_send: Callable[[str, str], None] = lambda address, message: None
 
     def raise_if_stopped(self) -> None:
         if self.stop.is_set():
             raise Stopped("Stopped before the reply was complete.")
+
+
+@contextmanager
+def held(places: threading.Semaphore, watch: Watch) -> Iterator[None]:
+    """Take one of the places. A caller who waits for it can still stop."""
+    while not places.acquire(timeout=0.1):
+        watch.raise_if_stopped()
+    try:
+        watch.raise_if_stopped()
+        yield
+    finally:
+        places.release()
 
 
 class Model(Protocol):

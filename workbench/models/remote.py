@@ -40,6 +40,7 @@ class RemoteModel:
         self._refused: set[str] = set()
 
     def complete(self, request: Request, watch: Watch) -> Reply:
+        watch.on_send(self.address, self._message(request))
         started = time.perf_counter()
         stop = self._stop(request)
         stream = ReplyStream(stop, watch)
@@ -105,7 +106,10 @@ class RemoteModel:
         if not self._chat:
             return {"prompt": request.prompt}
         # One user message: some reasoning models refuse a system message, and few servers continue an assistant's.
-        return {"messages": [{"role": "user", "content": f"{chat_instruction()}\n{request.prompt}"}]}
+        return {"messages": [{"role": "user", "content": self._message(request)}]}
+
+    def _message(self, request: Request) -> str:
+        return f"{request.instruction or chat_instruction()}\n{request.prompt}" if self._chat else request.prompt
 
     def _settings(self, request: Request) -> dict[str, Any]:
         wanted = {
@@ -118,7 +122,7 @@ class RemoteModel:
             "stream": True,
             "stream_options": "stream" not in self._refused and {"include_usage": True},
         }
-        settings = {"temperature": 0} | {name: value for name, value in wanted.items() if value}
+        settings = {"temperature": request.temperature or 0} | {name: value for name, value in wanted.items() if value}
         return {name: value for name, value in settings.items() if name not in self._refused}
 
     def _stop(self, request: Request) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from workbench.database import Database
 from workbench.datasets import Dataset
@@ -11,6 +11,7 @@ from workbench.models import Model, Reply, Token, Watch
 from workbench.prompting.demonstrations import Demonstration
 from workbench.prompting.grounded import answer_grounded
 from workbench.prompting.methods import answer_as_published
+from workbench.prompting.relevance import narrowed
 from workbench.prompting.settings import Settings, settings_for
 from workbench.prompting.steps import Step, single_line
 from workbench.prompting.transcript import Exchange, Intervention, Transcript
@@ -31,6 +32,7 @@ class Answer:
     interventions: tuple[Intervention, ...] = field(repr=False)
     exchanges: tuple[Exchange, ...] = field(repr=False)
     settings: Settings = field(repr=False, compare=False)
+    tables: tuple[str, ...] = field(default=(), repr=False)  # those that the prompt showed
 
     @property
     def calls(self) -> tuple[Reply, ...]:
@@ -86,15 +88,17 @@ def ask(
     *,
     pool: Dataset | None = None,
     switches: Mapping[str, bool] | None = None,
+    selection: str = "random",
     watch: Watch | None = None,
 ) -> Answer:
     """Have a model write SQL for a question.
 
-    `shots` demonstrations are drawn with `seed` from `pool`, by default the bundled training questions. `switches`
-    turns parts of `grounded` on or off. `watch` receives the text as it streams, and can stop the call.
+    `shots` demonstrations are drawn with `seed` from `pool`, by default the bundled training questions, from the
+    levels of hardness that `selection` names: `random`, `G1`, `G2` or `G3`. `switches` turns parts of `grounded` on
+    or off. `watch` receives the text as it streams, and can stop the call.
     """
-    question = single_line(_checked_text(question, "The question"))
-    settings = settings_for(question, db, method, model, shots, schema_format, seed, pool, switches)
+    question = single_line(checked_text(question, "The question"))
+    settings = settings_for(question, db, method, model, shots, schema_format, seed, pool, switches, selection)
     return _answer(settings, question, (), False, watch)
 
 
@@ -108,7 +112,8 @@ def stored_answer(
 def _answer(settings: Settings, question: str, kept: tuple[Step, ...], final: bool, watch: Watch | None) -> Answer:
     transcript = Transcript(settings.model, watch or Watch())
     method = answer_grounded if settings.method == "grounded" else answer_as_published
-    outcome = method(settings, question, kept, final, transcript)
+    shown = narrowed(settings.db, question, (table for step in kept for table, _ in step.columns))
+    outcome = method(replace(settings, db=shown), question, kept, final, transcript)
     return Answer(
         question=question,
         steps=outcome.steps,
@@ -120,6 +125,7 @@ def _answer(settings: Settings, question: str, kept: tuple[Step, ...], final: bo
         interventions=outcome.interventions,
         exchanges=tuple(transcript.exchanges),
         settings=settings,
+        tables=tuple(shown.schema.names),
     )
 
 
@@ -130,11 +136,11 @@ def _checked_steps(steps: Iterable[Step | str]) -> tuple[Step, ...]:
     if len(kept) > MAX_STEPS:
         raise InputError(f"There are {len(kept)} steps; the limit is {MAX_STEPS}.")
     for number, step in enumerate(kept, 1):
-        _checked_text(step.question, f"Step {number}")
+        checked_text(step.question, f"Step {number}")
     return kept
 
 
-def _checked_text(text: str, what: str) -> str:
+def checked_text(text: str, what: str) -> str:
     if not isinstance(text, str) or not text.strip():
         raise InputError(f"{what} is empty.")
     if len(text) > MAX_QUESTION_CHARACTERS:

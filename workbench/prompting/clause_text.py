@@ -40,6 +40,11 @@ def describe_clauses(tree: exp.Query, schema: Names) -> list[str]:
     return narrator.lines
 
 
+def phrase(node: exp.Expr, schema: Names) -> str:
+    """One value or condition in words. One that holds a query is left as SQL."""
+    return render(node) if node.find(exp.Query) else _Narrator(schema).phrase(node)
+
+
 def listed(items: Sequence[str]) -> str:
     return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"
 
@@ -67,24 +72,24 @@ class _Narrator:
         lines = [f"Take the rows of {self._source(source)}." for source in sources(select)[:1]]
         for join in select.args.get("joins") or []:
             on = join.args.get("on")
-            condition = "" if on is None or isinstance(on, exp.Boolean) else f" where {self._phrase(on)}"
+            condition = "" if on is None or isinstance(on, exp.Boolean) else f" where {self.phrase(on)}"
             unmatched = ", keeping rows with no match" if join.side else ""
             lines.append(f"Join them with {self._source(join.this)}{condition}{unmatched}.")
         if where := select.args.get("where"):
-            lines.append(f"Keep the rows where {self._phrase(where.this)}.")
+            lines.append(f"Keep the rows where {self.phrase(where.this)}.")
         if group := select.args.get("group"):
-            lines.append(f"Group the rows by {listed([self._phrase(key) for key in group.expressions])}.")
+            lines.append(f"Group the rows by {listed([self.phrase(key) for key in group.expressions])}.")
         if having := select.args.get("having"):
-            lines.append(f"Keep the groups where {self._phrase(having.this)}.")
+            lines.append(f"Keep the groups where {self.phrase(having.this)}.")
         distinct = ", without duplicates" if select.args.get("distinct") else ""
-        lines.append(f"Return {listed([self._phrase(item) for item in select.expressions])}{distinct}.")
+        lines.append(f"Return {listed([self.phrase(item) for item in select.expressions])}{distinct}.")
         return lines + self._ordering(select)
 
     def _ordering(self, query: exp.Expr) -> list[str]:
         lines = []
         if order := query.args.get("order"):
             keys = [
-                f"{self._phrase(key.this)} in {'descending' if key.args.get('desc') else 'ascending'} order"
+                f"{self.phrase(key.this)} in {'descending' if key.args.get('desc') else 'ascending'} order"
                 for key in order.expressions
             ]
             lines.append(f"Sort the result by {', then by '.join(keys)}.")
@@ -104,10 +109,10 @@ class _Narrator:
         select = node.find_ancestor(exp.Select)
         return select is not None and [table_of(source, self._schema) for source in sources(select)].count(table) > 1
 
-    def _phrase(self, node: exp.Expr, negated: bool = False) -> str:
+    def phrase(self, node: exp.Expr, negated: bool = False) -> str:
         negated ^= bool(node.args.get("negate"))
         if isinstance(node, exp.Not):
-            return self._phrase(node.this, not negated)
+            return self.phrase(node.this, not negated)
         if isinstance(node, exp.Predicate) and (condition := self._condition(node, negated)):
             return condition
         return f"it is false that {self._value(node)}" if negated else self._value(node)
@@ -115,14 +120,14 @@ class _Narrator:
     def _condition(self, node: exp.Expr, negated: bool) -> str | None:
         verb = "is not" if negated else "is"
         if type(node) in _COMPARISONS:
-            return f"{self._phrase(node.this)} {_COMPARISONS[type(node)][negated]} {self._phrase(node.expression)}"
+            return f"{self.phrase(node.this)} {_COMPARISONS[type(node)][negated]} {self.phrase(node.expression)}"
         if isinstance(node, exp.Between):
-            low, high = (self._phrase(node.args[bound]) for bound in ("low", "high"))
-            return f"{self._phrase(node.this)} {verb} between {low} and {high}"
+            low, high = (self.phrase(node.args[bound]) for bound in ("low", "high"))
+            return f"{self.phrase(node.this)} {verb} between {low} and {high}"
         if isinstance(node, exp.In):
             members = node.args.get("query")
-            among = self.query(members) if members else f"({', '.join(map(self._phrase, node.expressions))})"
-            return f"{self._phrase(node.this)} {verb} in {among}"
+            among = self.query(members) if members else f"({', '.join(map(self.phrase, node.expressions))})"
+            return f"{self.phrase(node.this)} {verb} in {among}"
         if isinstance(node, exp.Exists):
             return f"{self.query(node.this)} {'is empty' if negated else 'has a row'}"
         return None
@@ -131,18 +136,18 @@ class _Narrator:
         if isinstance(node, exp.Query):
             return self.query(node)
         if isinstance(node, exp.Alias):
-            return self._phrase(node.this)
+            return self.phrase(node.this)
         if isinstance(node, exp.Paren):
-            return f"({self._phrase(node.this)})"
+            return f"({self.phrase(node.this)})"
         if type(node) in _CONNECTIVES:
-            return f"{self._phrase(node.this)} {_CONNECTIVES[type(node)]} {self._phrase(node.expression)}"
+            return f"{self.phrase(node.this)} {_CONNECTIVES[type(node)]} {self.phrase(node.expression)}"
         if isinstance(node, exp.Distinct):
-            return "distinct " + listed([self._phrase(item) for item in node.expressions])
+            return "distinct " + listed([self.phrase(item) for item in node.expressions])
         if isinstance(node, exp.Count):
             counts_rows = node.this is None or node.this.is_star
-            return "the number of rows" if counts_rows else f"the number of {self._phrase(node.this)} values"
+            return "the number of rows" if counts_rows else f"the number of {self.phrase(node.this)} values"
         if type(node) in AGGREGATE_WORDS and not node.expressions:
-            argument = self._phrase(node.this)
+            argument = self.phrase(node.this)
             return f"the {AGGREGATE_WORDS[type(node)]} {'of ' * (not isinstance(node.this, exp.Column))}{argument}"
         if node.is_star:
             return "all columns"

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from itertools import islice
 
@@ -14,6 +14,7 @@ from workbench.prompting.decomposition import decompose
 from workbench.prompting.intercol_pairs import intercol
 from workbench.prompting.partial_queries import tidy
 from workbench.prompting.steps import Step, single_line
+from workbench.retrieval.difficulty import evenly
 from workbench.sql.parse import parse
 
 Ranking = Callable[[Dataset], list[int]]
@@ -26,6 +27,7 @@ class Demonstration:
     db: Database
     steps: tuple[Step, ...]  # cumulative sub-questions, each with its InterCOL and its partial query
     reasoning: tuple[str, ...]  # the lines of chain-of-thought
+    edited_steps: tuple[Step, ...] = ()  # a user's own, shown in place of `steps` where no partial query is needed
 
 
 def annotate(
@@ -48,26 +50,38 @@ def annotate(
 
 
 def choose_demonstrations(
-    shots: int, seed: int, db: Database, pool: Dataset | None = None, rank: Ranking | None = None
+    shots: int,
+    seed: int,
+    db: Database,
+    pool: Dataset | None = None,
+    rank: Ranking | None = None,
+    selection: str = "random",
+    question: str = "",
 ) -> tuple[Demonstration, ...]:
     """A seeded draw from the pool, or the best by `rank` with the very best last, nearest to the question.
 
-    Examples on the database being asked about come only when the others run out.
+    Examples on the database being asked about come only when the others run out. A user's own pool is the
+    exception: there they come first, and the bundled pool makes up the number. The question itself is never shown.
     """
     pool = _bundled_pool() if pool is None else pool
     chance = random.Random(seed)
     order = rank(pool) if rank else sorted(range(len(pool)), key=lambda _: chance.random())
-    candidates = sorted((pool[position] for position in order), key=lambda example: example.db_id == db.name)
-    chosen = tuple(islice(filter(None, (_annotated(example, pool, seed) for example in candidates)), shots))
+    others = (e for e in map(pool.__getitem__, order) if e.db_id != db.name or e.question.split() != question.split())
+    candidates = sorted(others, key=lambda example: (example.db_id == db.name) != pool.is_own)
+    chosen = tuple(islice(evenly(candidates, selection, lambda example: _annotated(example, pool, seed)), shots))
+    if pool.is_own:
+        return (*choose_demonstrations(shots - len(chosen), seed, db, None, rank, selection, question), *chosen[::-1])
     if len(chosen) < shots:
-        raise InputError(f"{shots} demonstrations were asked for, but {pool.name} offers only {len(chosen)}.")
+        of = "" if selection == "random" else f" for {selection}"
+        raise InputError(f"{shots} demonstrations were asked for, but {pool.name} offers only {len(chosen)}{of}.")
     return chosen[::-1] if rank else chosen
 
 
 @lru_cache(maxsize=512)
 def _annotated(example: Example, pool: Dataset, seed: int) -> Demonstration | None:
     try:
-        return annotate(example.question, example.sql, pool.database(example.db_id), seed, example.steps)
+        made = annotate(example.question, example.sql, pool.database(example.db_id), seed, example.steps)
+        return replace(made, edited_steps=tuple(Step(*step) for step in example.edited_steps))
     except (InputError, SqlParseError, DatasetError):
         return None  # public sets hold a few invalid gold queries
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from workbench.prompting.prompts import Prompts
+from workbench.prompting.relevance import narrowed
 from workbench.prompting.replies import extract_sql
 from workbench.prompting.schema_formats import write_schema
 from workbench.prompting.settings import Settings
@@ -19,7 +20,7 @@ _LAYOUTS = {"cot": "cot", "qdecomp": "qdecomp", "qdecomp_intercol": "intercol"}
 def answer_as_published(
     settings: Settings, question: str, kept: Sequence[Step], final: bool, transcript: Transcript
 ) -> Outcome:
-    prompts = Prompts(settings.demonstrations, settings.db, lambda db, _: write_schema(db, settings.schema_format))
+    prompts = _prompts(settings)
     if settings.method == "least_to_most":
         return _least_to_most(prompts, question, kept, final, transcript)
     if settings.method == "standard":
@@ -30,6 +31,18 @@ def answer_as_published(
     has_new_steps = settings.method != "standard" and not final
     new = read_steps(reply.text, len(kept), settings.db.schema.names) if has_new_steps else ()
     return Outcome((*kept, *new), extract_sql(reply.text), request.prompt, reply)
+
+
+def typical_prompt(settings: Settings, question: str) -> str:
+    """About as long as each prompt that the method sends."""
+    prompts = _prompts(replace(settings, db=narrowed(settings.db, question)))
+    if settings.method == "standard":
+        return prompts.standard(question).prompt
+    return prompts.stepwise(_LAYOUTS.get(settings.method, "intercol"), question, (), concluded=False).prompt
+
+
+def _prompts(settings: Settings) -> Prompts:
+    return Prompts(settings.demonstrations, settings.db, lambda db, _: write_schema(db, settings.schema_format))
 
 
 def _least_to_most(

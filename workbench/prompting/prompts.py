@@ -48,7 +48,9 @@ class Prompts:
             block(
                 example.db,
                 example.question,
-                [Step(line) for line in example.reasoning] if layout == "cot" else example.steps,
+                [Step(line) for line in example.reasoning]
+                if layout == "cot"
+                else example.edited_steps or example.steps,
                 solved,
                 example.sql if solved else "",
             )

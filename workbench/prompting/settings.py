@@ -8,10 +8,11 @@ from numbers import Integral
 
 from workbench.database import Database
 from workbench.datasets import Dataset
-from workbench.errors import InputError
+from workbench.errors import InputError, check_choice
 from workbench.models import Model, load_model
 from workbench.prompting.demonstrations import Demonstration, Ranking, choose_demonstrations
 from workbench.prompting.schema_formats import SCHEMA_FORMATS
+from workbench.retrieval.difficulty import SELECTIONS
 from workbench.retrieval.questions import rank_by_question
 from workbench.retrieval.variety import rank_by_variety
 
@@ -58,6 +59,7 @@ class Settings:
     seed: int
     switches: Switches
     demonstrations: tuple[Demonstration, ...]
+    selection: str = "random"
 
 
 def settings_for(
@@ -70,24 +72,36 @@ def settings_for(
     seed: int = 0,
     pool: Dataset | None = None,
     switches: Mapping[str, bool] | None = None,
+    selection: str = "random",
 ) -> Settings:
     """Check the arguments of `ask`, and choose the demonstrations."""
-    for kind, value, known in (("method", method, METHODS), ("schema format", schema_format, SCHEMA_FORMATS)):
-        if value not in known:
-            raise InputError(f"{value!r} is not a {kind}. Choose from {', '.join(known)}.")
-    if not isinstance(shots, Integral) or int(shots) < 0 or not isinstance(seed, Integral):
-        raise InputError(f"shots is a whole number from 0 and seed a whole number, not {shots!r} and {seed!r}.")
-    if switches and method != "grounded":
-        raise InputError(f"Only the grounded method has switches; {method} stays as published.")
-    if not isinstance(pool, Dataset | None):
-        raise InputError(f"pool is a data set from wb.load_dataset, not a {type(pool).__name__}.")
+    check_options(method, shots, schema_format, seed, switches, selection)
+    if pool is not None:
+        check_pool(pool)
     db = Database.of(db)
     if not db.schema.tables:
         raise InputError(f"The database {db.name} has no tables to ask about.")
     chosen = Switches.of(switches or {})
-    rank = _ranking(chosen, question) if method == "grounded" else None
-    demonstrations = choose_demonstrations(int(shots), int(seed), db, pool, rank)
-    return Settings(db, method, load_model(model), schema_format, int(seed), chosen, demonstrations)
+    rank = _ranking(chosen, question) if method == "grounded" and selection == "random" else None
+    demonstrations = choose_demonstrations(int(shots), int(seed), db, pool, rank, selection, question)
+    return Settings(db, method, load_model(model), schema_format, int(seed), chosen, demonstrations, selection)
+
+
+def check_options(
+    method: str, shots: int, schema_format: str, seed: int, switches: Mapping[str, bool] | None, selection: str
+) -> None:
+    check_choice("method", method, METHODS)
+    check_choice("schema format", schema_format, SCHEMA_FORMATS)
+    check_choice("selection", selection, SELECTIONS)
+    if not isinstance(shots, Integral) or int(shots) < 0 or not isinstance(seed, Integral):
+        raise InputError(f"shots is a whole number from 0 and seed a whole number, not {shots!r} and {seed!r}.")
+    if switches and method != "grounded":
+        raise InputError(f"Only the grounded method has switches; {method} stays as published.")
+
+
+def check_pool(pool: object) -> None:
+    if not isinstance(pool, Dataset):
+        raise InputError(f"pool is a data set from wb.load_dataset, not a {type(pool).__name__}.")
 
 
 def _ranking(switches: Switches, question: str) -> Ranking | None:

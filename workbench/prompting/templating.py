@@ -1,11 +1,12 @@
-"""Prompt templates, which are the text files in `templates/`."""
+"""Prompt templates, which are the text files in each package's `templates/`."""
 
 from typing import Any
 
 import jinja2
 
+_PACKAGES = ("prompting", "captioning", "dialogue")
 _TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("workbench.prompting"),
+    loader=jinja2.ChoiceLoader([jinja2.PackageLoader("workbench", f"{name}/templates") for name in _PACKAGES]),
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,
     keep_trailing_newline=True,

@@ -37,6 +37,10 @@ class Transcript:
     watch: Watch
     exchanges: list[Exchange] = field(default_factory=list)
 
+    @property
+    def replies(self) -> tuple[Reply, ...]:
+        return tuple(exchange.reply for exchange in self.exchanges)
+
     def ask(self, request: Request, purpose: str = "Answer") -> Reply:
         self.watch.raise_if_stopped()
         if self.exchanges:

@@ -101,6 +101,7 @@ def asking_code(answer: Answer, db_code: str, pool: Dataset | None) -> list[str]
         "shots": len(settings.demonstrations),
         "schema_format": repr(settings.schema_format),
         "seed": settings.seed,
+        "selection": None if settings.selection == "random" else repr(settings.selection),
         "pool": pool and loading_code(pool),
         "switches": {name: on for name, on in vars(settings.switches).items() if on != getattr(Switches, name)} or None,
     }

@@ -31,6 +31,12 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             note TEXT NOT NULL DEFAULT '', PRIMARY KEY (run_id, example)
         )""",
     ),
+    (
+        """CREATE TABLE rating (
+            run_id TEXT NOT NULL, example INTEGER NOT NULL, rater TEXT NOT NULL, label TEXT NOT NULL,
+            PRIMARY KEY (run_id, example, rater)
+        )""",
+    ),
 )
 _SECONDS_TO_WAIT_FOR_A_WRITER = 60
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from workbench.datasets import Dataset, Example
 from workbench.runs.run import Result
-from workbench.scoring.exact_match import exact_match, outline
+from workbench.scoring.exact_match import component_matches, exact_match, outline
 from workbench.scoring.suites import Suite, suite_for
 from workbench.scoring.verdicts import judge
 
@@ -31,9 +31,20 @@ class Judge:
     ) -> Result:
         verdicts, ran = self._executed(example, sql) if example.db_id in self.dataset.database_paths else ({}, {})
         schema = self.dataset.schema(example.db_id)
-        verdicts["em"] = int(exact_match(outline(example.sql, schema), outline(sql, schema)))
+        gold, predicted = outline(example.sql, schema), outline(sql, schema)
+        verdicts["em"] = int(exact_match(gold, predicted))
+        # As in the QDecomp paper, a test-suite pass makes every component right.
+        matches = component_matches(gold, predicted).items()
+        components = {name: int(same or verdicts.get("ts", 0)) for name, same in matches if same is not None}
         place = {} if example.dialogue is None else {"dialogue": example.dialogue, "turn": example.turn}
-        about = {"db_id": example.db_id, "hardness": example.hardness, **place, **ran, **(details or {})}
+        about = {
+            "db_id": example.db_id,
+            "hardness": example.hardness,
+            **place,
+            **ran,
+            "components": components,
+            **(details or {}),
+        }
         return Result(example.index, sql, verdicts, details=about, **fields)
 
     def suite(self, db_id: str) -> Suite:

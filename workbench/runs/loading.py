@@ -5,8 +5,9 @@ import json
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from workbench import paths
 from workbench.datasets import Dataset, load_dataset
@@ -20,6 +21,12 @@ from workbench.runs.run import Run, dataset_settings
 from workbench.runs.runner import Experiment, Progress, execute
 
 MAX_OTHER_SYSTEMS = 8
+
+
+class Listed(NamedTuple):
+    source: str  # what `load_run` takes
+    kind: str
+    settings: Mapping[str, Any]
 
 
 def load_run(source: str | os.PathLike[str]) -> Run:
@@ -63,11 +70,20 @@ def run_of_predictions(
     return execute(experiment, 1, watch, on_progress)
 
 
+def listed_runs(shipped: bool = True) -> list[Listed]:
+    """The stored runs, newest first, then those that ship."""
+    return [*(Listed(*each) for each in store.stored_settings()), *(_shipped_listing() if shipped else ())]
+
+
 def runs_on_offer() -> dict[str, Mapping[str, Any]]:
-    """The settings of each stored run, newest first, and of each shipped one, under what `load_run` takes."""
+    """The settings of each run that predicts SQL, under what `load_run` takes."""
+    return {each.source: each.settings for each in listed_runs() if "databases" in each.settings}
+
+
+@cache
+def _shipped_listing() -> tuple[Listed, ...]:
     shipped = {name: parse_json(read_text(path), path) for name, path in shipped_results().items()}
-    results = {name: content["settings"] for name, content in shipped.items() if is_results(content)}
-    return {**store.stored_settings(), **results}
+    return tuple(Listed(name, each["kind"], each["settings"]) for name, each in shipped.items() if is_results(each))
 
 
 def other_systems(run: Run) -> list[Run]:
@@ -78,6 +94,7 @@ def other_systems(run: Run) -> list[Run]:
 
     sources: dict[str, str] = {}
     for source, settings in runs_on_offer().items():
-        if settings.get("fingerprint") == run.settings["fingerprint"] and system(settings) != system(run.settings):
+        is_comparable = settings.get("fingerprint") == run.settings["fingerprint"] and not settings.get("oracle")
+        if is_comparable and system(settings) != system(run.settings):
             sources.setdefault(system(settings), source)
     return [load_run(source) for source in list(sources.values())[:MAX_OTHER_SYSTEMS]]

@@ -1,7 +1,5 @@
 """The question experiment: ask a model each question of a data set, and judge its SQL."""
 
-import hashlib
-import inspect
 import json
 import operator
 import os
@@ -10,24 +8,32 @@ from pathlib import Path
 from typing import Any
 
 from workbench.datasets import Dataset, Example, load_dataset
-from workbench.datasets.sampling import stratified_sample
+from workbench.datasets.sampling import sampled
 from workbench.errors import DatasetError, InputError
 from workbench.models import Model, Watch, load_model
 from workbench.prompting import Answer, Step, ask
 from workbench.prompting.answer import stored_answer
-from workbench.prompting.settings import Switches, settings_for
+from workbench.prompting.methods import typical_prompt
+from workbench.prompting.settings import Switches, check_options, settings_for
 from workbench.runs.judging import Judge
-from workbench.runs.run import Result, Run, StoredStep, dataset_settings, described, find_dataset
+from workbench.runs.run import (
+    Result,
+    Run,
+    StoredStep,
+    costs,
+    dataset_settings,
+    described,
+    find_dataset,
+    model_settings,
+    sample_settings,
+)
 from workbench.runs.runner import Experiment, Progress, execute
+from workbench.runs.tasks import Settings, Task, defaults_of
 
 KIND = "questions"
 # Any other setting names a run only when it is changed, so a new option of `ask` leaves stored runs resumable.
 _ALWAYS_NAMED = ("method", "shots", "schema_format", "seed")
-_DEFAULTS = {
-    name: parameter.default
-    for name, parameter in inspect.signature(ask).parameters.items()
-    if name not in ("question", "db", "model", "watch")
-}
+_DEFAULTS = defaults_of(ask, "question", "db")
 
 
 def run_questions(
@@ -54,17 +60,16 @@ def question_experiment(
         raise InputError(f"{data.name} holds dialogues, whose turns cannot be asked as single questions.")
     if data.absent_databases:
         raise DatasetError(f"A run needs every database. {data.notice}")
-    examples = list(data) if sample is None else stratified_sample(data, sample, sample_seed)
+    examples = sampled(data, sample, sample_seed)
     pool = settings.get("pool") or load_dataset("teaching", "train")
     if not isinstance(pool, Dataset):
         raise InputError(f"pool is a data set from wb.load_dataset, not {pool!r}.")
     named = {
         **dataset_settings(data),
-        **({} if sample is None else {"sample": sample, "sample_seed": sample_seed}),
-        "model": model.id,
+        **sample_settings(sample, sample_seed),
+        **model_settings(model),
         **_named_settings(settings),
         "pool": described(pool),
-        **model_origin(model),
     }
     judge = Judge(data)
     pool_index = {(example.db_id, " ".join(example.question.split())): example.index for example in pool}
@@ -79,7 +84,6 @@ def question_experiment(
 
 
 def result_of(answer: Answer, example: Example, judge: Judge, **details: Any) -> Result:
-    calls = answer.calls
     return judge.result(
         example,
         answer.sql,
@@ -87,10 +91,7 @@ def result_of(answer: Answer, example: Example, judge: Judge, **details: Any) ->
         steps=tuple(StoredStep(step.question, tuple(step.columns), step.sql) for step in answer.steps),
         prompt=answer.prompt,
         reply=answer.reply,
-        calls=len(calls),
-        prompt_tokens=_total([call.prompt_tokens for call in calls]),
-        completion_tokens=_total([call.completion_tokens for call in calls]),
-        seconds=sum(call.seconds for call in calls),
+        **costs(answer.calls),
     )
 
 
@@ -110,22 +111,12 @@ def answer_of(result: Result, dataset: Dataset, settings: Mapping[str, Any]) -> 
     return stored_answer(asked, example.question, steps, result.prediction, result.prompt, result.reply)
 
 
-def model_origin(model: Model) -> dict[str, str]:
-    """One name on two servers is two models. An address may hold a secret, so only its hash is kept."""
-    origin = getattr(model, "origin", "")
-    return {"model_origin": hashlib.sha256(origin.encode()).hexdigest()[:12]} if origin else {}
-
-
-def check_names(settings: Mapping[str, Any]) -> None:
-    if unknown := settings.keys() - _DEFAULTS.keys():
-        raise InputError(f"{min(unknown)!r} is not a setting. Choose from {', '.join(_DEFAULTS)}.")
-
-
 def _named_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
-    check_names(settings)
+    full = QUESTIONS.completed(settings)
+    check_options(**{name: value for name, value in full.items() if name != "pool"})
     named = {
         name: value
-        for name, value in {**_DEFAULTS, **settings}.items()
+        for name, value in full.items()
         if name in _ALWAYS_NAMED or (name != "pool" and value not in (_DEFAULTS[name], {}))
     }
     if named["method"] == "grounded":
@@ -136,5 +127,8 @@ def _named_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
         raise InputError(f"A run's settings are stored, so they must be plain values: {named!r}.") from None
 
 
-def _total(counts: list[int | None]) -> int | None:
-    return None if None in counts else sum(filter(None, counts))
+def _first_prompt(data: Dataset, example: Example, settings: Settings) -> str:
+    return typical_prompt(settings_for(example.question, data.database(example.db_id), **settings), example.question)
+
+
+QUESTIONS = Task(KIND, _DEFAULTS, question_experiment, _named_settings, _first_prompt)

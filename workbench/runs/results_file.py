@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 from pathlib import Path
@@ -11,10 +11,12 @@ from typing import Any
 from workbench.datasets import Dataset
 from workbench.datasets.files import parse_json, read_text, write_text
 from workbench.errors import DatasetError, InputError, StoreError
-from workbench.runs.run import Result, Run
+from workbench.runs.run import Result, Run, find_dataset
 
 FORMAT = "workbench-results"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# A file without captions is still written in format 1, which every release reads.
+_PLAIN_VERSION = 1
 
 # A step's own words, and [start, end] ranges of the words of the question.
 Edit = Sequence[str | Sequence[int]]
@@ -24,9 +26,14 @@ def write_results(run: Run, path: Path) -> None:
     dataset = run.dataset()
     if path.resolve() in (dataset.path, *dataset.schema_paths):
         raise InputError(f"{path} belongs to the data set, and will not be overwritten.")
-    head = {"format": FORMAT, "version": FORMAT_VERSION, "kind": run.kind, "total": run.total, "settings": run.settings}
+    records = [_shareable(result, dataset[result.index].question) for result in run.results]
+    if run.kind == "captions":
+        sources = _quotable(run)
+        records = [_unquoted(record, sources(record)) for record in records]
+    version = FORMAT_VERSION if run.kind == "captions" else _PLAIN_VERSION
+    head = {"format": FORMAT, "version": version, "kind": run.kind, "total": run.total, "settings": run.settings}
     # A result a line keeps the differences between two commits readable.
-    lines = ",\n".join(json.dumps(_shareable(result, dataset[result.index].question)) for result in run.results)
+    lines = ",\n".join(map(json.dumps, records))
     write_text(path, f'{json.dumps(head)[:-1]}, "results": [\n{lines}\n]}}\n')
 
 
@@ -44,7 +51,11 @@ def read_results(path: Path) -> Run:
             dataset = run.dataset()
         except DatasetError:
             dataset = None
-        return replace(run, results=tuple(_restored(record, dataset) for record in content["results"]))
+        records = content["results"]
+        if run.kind == "captions":
+            sources = _quotable(run)
+            records = [_quoted(record, sources(record)) for record in records]
+        return replace(run, results=tuple(_restored(record, dataset) for record in records))
     except (LookupError, TypeError, ValueError) as error:
         raise StoreError(f"The results file {path} is damaged ({error!r}).") from None
 
@@ -93,3 +104,29 @@ def _restored(record: dict[str, Any], dataset: Dataset | None) -> Result:
     question = dataset[record["index"]].question if dataset else None
     steps = [(apply_edit(edit, question), pairs, sql) for edit, pairs, sql in record["steps"]]
     return Result.from_stored({**record, "steps": steps})
+
+
+def _quotable(run: Run) -> Callable[[dict[str, Any]], list[str]]:
+    """For a caption's record, the benchmark questions that it may repeat: its own and its demonstrations'."""
+    try:
+        dataset = run.dataset()
+        pool = find_dataset(run.settings["pool"], str(dataset.path.parent)) if "pool" in run.settings else dataset
+    except DatasetError:
+        return lambda record: []
+    return lambda record: [
+        example.question
+        for example in (dataset[record["index"]], *(pool[index] for index in record["details"]["demonstrations"]))
+    ]
+
+
+def _unquoted(record: dict[str, Any], questions: list[str]) -> dict[str, Any]:
+    caption = record["prediction"] or ""
+    if not any(question.rstrip("?. ").lower() in caption.lower() for question in questions):
+        return record
+    return {**record, "prediction": as_edit(caption, "\n".join(questions))}
+
+
+def _quoted(record: dict[str, Any], questions: list[str]) -> dict[str, Any]:
+    if not isinstance(record["prediction"], list):
+        return record
+    return {**record, "prediction": apply_edit(record["prediction"], "\n".join(questions) or None)}

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -12,12 +12,21 @@ from workbench.datasets import Dataset, load_dataset
 from workbench.datasets.files import write_text
 from workbench.datasets.predictions import official_format
 from workbench.errors import DatasetError, InputError
+from workbench.models import Model, Reply
 from workbench.scoring.statistics import wilson_interval
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_USUAL = {"sample": None, "shots": 4, "schema_format": "api_docs", "seed": 0}
+_USUAL = {
+    "sample": None,
+    "shots": 4,
+    "schema_format": "api_docs",
+    "seed": 0,
+    "selection": "random",
+    "context": "state",
+    "constraints": True,
+}
 
 
 class StoredStep(NamedTuple):
@@ -84,7 +93,7 @@ class Run:
                 right, (low, high) = int(sum(values)), wilson_interval(int(sum(values)), len(values))
                 lines.append(f"{metric:<10}{right / len(values):.1%} ({right}/{len(values)}; {low:.1%} to {high:.1%})")
             else:
-                lines.append(f"{metric:<10}{sum(values) / len(values):.3f} (mean of {len(values)})")
+                lines.append(f"{metric:<9} {sum(values) / len(values):.3f} (mean of {len(values)})")
         return "\n".join(lines)
 
     def frame(self) -> "pd.DataFrame":
@@ -127,6 +136,30 @@ def dataset_settings(dataset: Dataset) -> dict[str, Any]:
     return {**described(dataset), "databases": dataset.database_fingerprint()}
 
 
+def sample_settings(sample: int | None, seed: int) -> dict[str, int]:
+    return {} if sample is None else {"sample": int(sample), "sample_seed": int(seed)}
+
+
+def model_settings(model: Model) -> dict[str, str]:
+    """One name on two servers is two models. An address may hold a secret, so only its hash is kept."""
+    origin = getattr(model, "origin", "")
+    return {"model": model.id, **({"model_origin": hashlib.sha256(origin.encode()).hexdigest()[:12]} if origin else {})}
+
+
+def costs(calls: Sequence[Reply]) -> dict[str, Any]:
+    """The fields of a Result that say what it took. A count that some call lacks is unknown."""
+
+    def total(counts: list[int | None]) -> int | None:
+        return None if None in counts else sum(filter(None, counts))
+
+    return {
+        "calls": len(calls),
+        "prompt_tokens": total([call.prompt_tokens for call in calls]),
+        "completion_tokens": total([call.completion_tokens for call in calls]),
+        "seconds": sum(call.seconds for call in calls),
+    }
+
+
 def find_dataset(description: Mapping[str, Any], last_seen: str) -> Dataset:
     """The data set that `described` gave this for: where it was last seen, or else by its name."""
     problems = []
@@ -146,5 +179,6 @@ def title_of(settings: Mapping[str, Any]) -> str:
     model = str(settings.get("model") or settings.get("system") or "").rpartition("/")[2]
     data = f"{settings.get('dataset', '')} {settings.get('split', '')}".strip()
     unusual = [f"{name} {settings[name]}" for name, usual in _USUAL.items() if settings.get(name, usual) != usual]
-    parts = [settings.get("method"), model, data, *unusual]
+    oracle = "with an oracle" if settings.get("oracle") else ""
+    parts = [settings.get("method") or settings.get("retriever"), oracle, model, data, *unusual]
     return ", ".join(filter(None, parts))

@@ -47,10 +47,11 @@ def stored_run(run_id: str) -> Run:
     return Run(kind, json.loads(settings), total, results, failures, dataset_path)
 
 
-def stored_settings() -> dict[str, dict[str, Any]]:
+def stored_settings() -> list[tuple[str, str, dict[str, Any]]]:
+    """Each run's id, kind and settings, newest first."""
     with transaction() as store:
-        rows = store.execute("SELECT id, settings FROM run ORDER BY rowid DESC")
-        return {run_id: json.loads(settings) for run_id, settings in rows}
+        rows = store.execute("SELECT id, kind, settings FROM run ORDER BY rowid DESC")
+        return [(run_id, kind, json.loads(settings)) for run_id, kind, settings in rows]
 
 
 def list_runs() -> "pd.DataFrame":

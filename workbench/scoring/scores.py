@@ -3,7 +3,8 @@
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from concurrent.futures import Executor
+from functools import cache, partial
 from typing import Any
 
 import pandas as pd
@@ -33,11 +34,13 @@ def score(
     seed: int = 0,
     timeout: float = DEFAULT_TIMEOUT,
     progress: Callable[[list[str]], Iterable[str]] = iter,
+    executor: Executor | None = None,
 ) -> pd.DataFrame:
     """A row for each example, with each metric as 0 or 1. `attrs["settings"]` records how they were scored.
 
     `predictions` is a prediction file, or one query for each example. `metrics` defaults to ex, em and ts, or to em
-    alone for a data set without rows. `progress` wraps the list of databases, as `tqdm` does.
+    alone for a data set without rows. `progress` wraps the list of databases, as `tqdm` does. With an `executor`,
+    each database is scored by one of its workers.
     """
     check_mode(mode)
     dataset = dataset if isinstance(dataset, Dataset) else load_dataset(dataset)
@@ -52,14 +55,29 @@ def score(
     for example, query, record in zip(dataset, queries, records, strict=True):
         cases.setdefault(example.db_id, []).append((example.sql, query if isinstance(query, str) else "", record))
     suites = {}
-    for db_id in progress(list(cases)):
-        if db_id in dataset.database_paths and {"ex", "ts"} & set(chosen):
-            db = dataset.database(db_id)
-            suite = suite_for(db, [gold for gold, _, _ in cases[db_id]], seed) if "ts" in chosen else None
-            _execute(cases[db_id], db, suite, mode, timeout)
-            suites.update({db_id: suite.kind} if suite else {})
-        if db_id and {"em", "components"} & set(chosen):
-            _match(cases[db_id], dataset.schema(db_id))
+    jobs = {
+        db_id: partial(
+            _score_database,
+            own,
+            dataset.database(db_id) if db_id in dataset.database_paths else None,
+            dataset.schema(db_id) if db_id and {"em", "components"} & set(chosen) else None,
+            chosen,
+            mode,
+            seed,
+            timeout,
+        )
+        for db_id, own in cases.items()
+    }
+    futures = {db_id: executor.submit(job) for db_id, job in jobs.items()} if executor else {}
+    try:
+        for db_id in progress(list(cases)):
+            scored, suite_kind = futures[db_id].result() if executor else jobs[db_id]()
+            for (_, _, record), verdicts in zip(cases[db_id], scored, strict=True):
+                record.update(verdicts)
+            suites.update({db_id: suite_kind} if suite_kind else {})
+    finally:
+        for future in futures.values():
+            future.cancel()
     scores = _table(records, chosen, has_dialogues=bool(dataset.dialogues))
     scores.attrs["settings"] = {
         "version": SETTINGS_VERSION,
@@ -109,6 +127,24 @@ def _blank_records(dataset: Dataset) -> list[Record]:
         }
         for example in dataset
     ]
+
+
+def _score_database(
+    cases: list[tuple[str, str, Record]],
+    db: Database | None,
+    schema: Schema | None,
+    metrics: list[str],
+    mode: str,
+    seed: int,
+    timeout: float,
+) -> tuple[list[Record], str | None]:
+    """The filled records, and the kind of suite that was used."""
+    suite = suite_for(db, [gold for gold, _, _ in cases], seed) if db and "ts" in metrics else None
+    if db and {"ex", "ts"} & set(metrics):
+        _execute(cases, db, suite, mode, timeout)
+    if schema:
+        _match(cases, schema)
+    return [record for _, _, record in cases], suite.kind if suite else None
 
 
 def _execute(

@@ -5,6 +5,8 @@
 """
 
 import math
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import TYPE_CHECKING
@@ -80,6 +82,37 @@ def mcnemar_p(fixed: int, broken: int) -> float:
         ways = ways * (changed - fewer) // (fewer + 1)
         tail += ways
     return min(1.0, 2 * tail / 2**changed)
+
+
+def paired_t_p(first: Sequence[float], second: Sequence[float]) -> float:
+    """The two-sided p-value of a paired t-test; 1 where no pair differs, or there is only one."""
+    from scipy import stats
+
+    differences = {round(other - one, 12) for one, other in zip(first, second, strict=True)}
+    if len(differences) < 2:
+        return 0.0 if len(first) > 1 and differences != {0} else 1.0
+    return float(stats.ttest_rel(second, first).pvalue)
+
+
+def fleiss_kappa(labels: Sequence[Sequence[str]]) -> float | None:
+    """From each item's labels, one from each rater. None where chance alone would give full agreement.
+
+    >>> fleiss_kappa([["a", "a"], ["b", "b"], ["a", "b"], ["b", "a"]]), fleiss_kappa([["a", "a"]])
+    (0.0, None)
+    """
+    totals = Counter(label for item in labels for label in item)
+    if len(totals) < 2 or (raters := len(labels[0])) < 2:
+        return None
+    agreeing = sum(count * (count - 1) for item in labels for count in Counter(item).values())
+    by_chance = sum((count / totals.total()) ** 2 for count in totals.values())
+    return (agreeing / (len(labels) * raters * (raters - 1)) - by_chance) / (1 - by_chance)
+
+
+def auroc(scores: Sequence[float], right: Sequence[int]) -> float | None:
+    """How often a right answer has a higher score than a wrong one, ties counting half. None without both kinds."""
+    from sklearn.metrics import roc_auc_score
+
+    return float(roc_auc_score(right, scores)) if len(set(right)) == 2 else None
 
 
 def compare_runs(first: "pd.DataFrame", second: "pd.DataFrame", metric: str = "ex", seed: int = 0) -> Comparison:

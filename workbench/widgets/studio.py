@@ -62,18 +62,21 @@ class Studio(Panel):
         seed: int = 0,
         pool: Dataset | None = None,
         switches: Mapping[str, bool] | None = None,
+        selection: str = "random",
     ) -> None:
         super().__init__()
         self._shelf = Shelf(dataset)
         self._key = self._shelf.keys[0] if db is None else self._shelf.add(Database.of(db))
         if gold:
             self._shelf.add_question(self._key, question, gold)
-        settings = settings_for(question, self._db, method, model, shots, schema_format, seed, pool, switches)
+        settings = settings_for(
+            question, self._db, method, model, shots, schema_format, seed, pool, switches, selection
+        )
         # An object is offered under its id, so that the field can show it and the user can come back to it.
         self._models = {} if isinstance(model, str | None) else {model.id: model}
         name = next(iter(self._models), str(model or default_model_name()))
         self._form = _Form(question, method, name, schema_format, str(shots))
-        self._switches, self._seed, self._pool = settings.switches, seed, pool
+        self._switches, self._seed, self._pool, self._selection = settings.switches, seed, pool, selection
         self._histories: dict[str, History] = {}
         self._tab = "Result"
         self._marked: tuple[Version, int] | None = None
@@ -306,6 +309,7 @@ class Studio(Panel):
             "schema_format": form.schema_format,
             "seed": self._seed,
             "pool": self._pool,
+            "selection": self._selection,
             "switches": asdict(self._switches) if method == "grounded" else None,
         }
         return lambda watch: self._first_version(ask(form.question, db, method, watch=watch, **options))

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 import llguidance
-import torch
+import numpy as np
 
 from workbench.errors import GrammarError, ModelError
 from workbench.models.protocol import Request
@@ -39,10 +39,10 @@ class Constraint:
         """The likeliest token that is allowed. The mask is built only when the model's own choice is not."""
         token = preferred
         if self._is_avoided(token) or not self._allows(token):
-            allowed = torch.frombuffer(bytearray(self._matcher.compute_logit_bias()), dtype=torch.uint8)
+            allowed = np.frombuffer(self._matcher.compute_logit_bias(), dtype=np.uint8)
             self._raise_on_error()
-            candidates = allowed[: len(logits)].nonzero()[:, 0]
-            ranked = candidates[logits.cpu()[candidates].argsort(descending=True, stable=True)].tolist()
+            candidates = allowed[: len(logits)].nonzero()[0]
+            ranked = candidates[np.argsort(-logits[candidates], kind="stable")].tolist()
             token = next((candidate for candidate in ranked if not self._is_avoided(candidate)), ranked[0])
         self._matcher.consume_token(token)
         self._raise_on_error()

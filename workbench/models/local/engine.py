@@ -1,19 +1,24 @@
-"""Greedy decoding that checks drafted tokens in batches, streams, and can follow a grammar."""
+"""Decoding that checks drafted tokens in batches, streams, and can follow a grammar."""
 
+import threading
 import time
 from collections.abc import Iterator
+from contextlib import nullcontext
 from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
 import llguidance
+import numpy as np
 import torch
 
 from workbench.errors import ContextWindowError, ModelError
+from workbench.models.local.batches import MOST_LANES, Batcher
 from workbench.models.local.constraint import Constraint, vocabulary_of
 from workbench.models.local.drafts import Drafter
 from workbench.models.local.readers import PrefixReader, Reader, StepReader, can_rewind
-from workbench.models.protocol import Reply, Request, Token, Watch
+from workbench.models.local.shared_pass import can_share
+from workbench.models.protocol import Reply, Request, Token, Watch, held
 from workbench.models.streaming import ReplyStream
 
 _NO_STATED_WINDOW = 10**9
@@ -36,16 +41,21 @@ class Engine:
         self._end_tokens = sorted({*(ends if isinstance(ends, list) else [ends]), tokenizer.eos_token_id} - {None})
         self._is_causal = not network.config.is_encoder_decoder
         self._prefix_reader = PrefixReader(network) if self._is_causal and can_rewind(network) else None
+        self._batcher = Batcher(network) if self._prefix_reader and can_share(network) else None
+        self._places = threading.Semaphore(MOST_LANES if self._batcher else 1)
+        self._tokenizing = threading.Lock()
 
     def complete(self, request: Request, watch: Watch) -> Reply:
         try:
-            with torch.inference_mode():
-                return self._complete(request, watch)
+            lane = self._batcher.lane() if self._batcher else nullcontext()
+            with held(self._places, watch), lane as reader, torch.inference_mode():
+                return self._complete(request, watch, reader)
         except torch.OutOfMemoryError:
             raise ModelError("The model ran out of memory. Use fewer demonstrations or a smaller model.") from None
 
-    def _complete(self, request: Request, watch: Watch) -> Reply:
-        constraint_vocabulary = self._vocabulary if request.grammar else None
+    def _complete(self, request: Request, watch: Watch, lane: Reader | None) -> Reply:
+        with self._tokenizing:
+            constraint_vocabulary = self._vocabulary if request.grammar else None
         started = time.perf_counter()
         prompt, begun = self._encode(request.prompt, framed=True), self._encode(request.begun)
         if len(prompt) + len(begun) >= self._window:
@@ -53,7 +63,7 @@ class Engine:
                 f"The prompt has {len(prompt) + len(begun):,} tokens, but the model's context window holds "
                 f"{self._window:,}, the reply included. Use fewer demonstrations or the api_docs schema format."
             )
-        reader, context = self._start(prompt)
+        reader, context = (lane, list(prompt)) if lane else self._start(prompt)
         context += begun
         constraint = Constraint(constraint_vocabulary, request, begun) if constraint_vocabulary else None
         drafter = Drafter(context, [self._encode(hint) for hint in request.hints])
@@ -65,7 +75,7 @@ class Engine:
         written = context[-4:]
         shown = len(self._decode(written))
         ended = False
-        for choice in islice(self._choices(reader, context, drafter, constraint, watch), room):
+        for choice in islice(self._choices(reader, context, drafter, constraint, request, watch), room):
             if ended := choice.token in self._end_tokens:
                 break
             written.append(choice.token)
@@ -82,7 +92,7 @@ class Engine:
             cut_off=not ended,
             prompt_tokens=len(prompt) + len(begun),
             completion_tokens=len(tokens),
-            seconds=round(time.perf_counter() - started, 3),
+            seconds=round(time.perf_counter() - started - reader.seconds_for_others, 3),
         )
 
     def _start(self, prompt: list[int]) -> tuple[Reader, list[int]]:
@@ -92,16 +102,28 @@ class Engine:
         return StepReader(self.network, encoded), [self.network.generation_config.decoder_start_token_id]
 
     def _choices(
-        self, reader: Reader, context: list[int], drafter: Drafter, constraint: Constraint | None, watch: Watch
+        self,
+        reader: Reader,
+        context: list[int],
+        drafter: Drafter,
+        constraint: Constraint | None,
+        request: Request,
+        watch: Watch,
     ) -> Iterator[_Choice]:
         tokens = list(context)
+        chance = np.random.default_rng(request.draw)
         while True:
-            draft = _draft(tokens, drafter, constraint)[: self._window - len(tokens)] if reader.takes_drafts else []
-            rows = reader.logits(tokens + draft, len(draft) + 1, watch.raise_if_stopped).float()
+            draft = _draft(tokens, drafter, constraint, reader.company) if reader.takes_drafts else []
+            del draft[self._window - len(tokens) :]
+            # In NumPy, since torch would start a team of threads for every caller.
+            rows = reader.logits(tokens + draft, len(draft) + 1, watch.raise_if_stopped).float().cpu().numpy()
             for row, guess in zip(rows, [*draft, None], strict=True):
-                preferred = int(row.argmax())
-                token = constraint.choose(row, preferred) if constraint else preferred
-                yield _Choice(token, float(row[token] - row.logsumexp(0)), preferred)
+                # The largest of the logits plus Gumbel noise is a sample at that temperature.
+                scores = row + chance.gumbel(0, request.temperature, len(row)) if request.temperature else row
+                preferred = int(scores.argmax())
+                token = constraint.choose(scores, preferred) if constraint else preferred
+                shifted = row - row.max()
+                yield _Choice(token, float(shifted[token] - np.log(np.exp(shifted).sum())), preferred)
                 tokens.append(token)
                 drafter.add(token)
                 if token != guess:
@@ -114,14 +136,15 @@ class Engine:
 
     def _encode(self, text: str, framed: bool = False) -> list[int]:
         # A question that spells a control token, such as <|im_end|>, stays text.
-        return self.tokenizer.encode(text, add_special_tokens=framed, split_special_tokens=True, verbose=False)
+        with self._tokenizing:  # encoding changes the tokenizer's settings
+            return self.tokenizer.encode(text, add_special_tokens=framed, split_special_tokens=True, verbose=False)
 
     def _decode(self, tokens: list[int]) -> str:
         return self.tokenizer.decode(tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False)
 
 
-def _draft(tokens: list[int], drafter: Drafter, constraint: Constraint | None) -> list[int]:
+def _draft(tokens: list[int], drafter: Drafter, constraint: Constraint | None, company: int) -> list[int]:
     if constraint is None:
-        return drafter.draft(tokens)
+        return drafter.draft(tokens, company)
     forced = constraint.forced()
-    return constraint.allowed_part(forced + drafter.draft(tokens + forced))
+    return constraint.allowed_part(forced + drafter.draft(tokens + forced, company))

@@ -4,7 +4,7 @@ import threading
 from typing import TYPE_CHECKING
 
 from workbench.errors import InputError
-from workbench.models.protocol import Reply, Request, Watch
+from workbench.models.protocol import Reply, Request, Watch, held
 
 if TYPE_CHECKING:
     from workbench.models.local.engine import Engine
@@ -22,17 +22,12 @@ class LocalModel:
         self._name = name
         self._precision = precision
         self._engine: Engine | None = None
-        self._busy = threading.Lock()
+        self._loading = threading.Semaphore()
 
     def complete(self, request: Request, watch: Watch) -> Reply:
-        # One reply at a time, since all share the key-value cache. A caller who waits can still stop.
-        while not self._busy.acquire(timeout=0.1):
-            watch.raise_if_stopped()
-        try:
-            watch.raise_if_stopped()
-            return self.engine(watch).complete(request, watch)
-        finally:
-            self._busy.release()
+        with held(self._loading, watch):
+            engine = self.engine(watch)
+        return engine.complete(request, watch)
 
     def engine(self, watch: Watch) -> "Engine":
         if self._engine is None:

@@ -8,14 +8,19 @@ from typing import Any, Protocol
 import torch
 from transformers.cache_utils import Cache, DynamicCache, DynamicLayer, DynamicSlidingWindowLayer
 
-# Long prompts are read in pieces, so that Stop is heard and activations stay small.
-_TOKENS_PER_PIECE = 128
+from workbench.models.local.prefix_tree import TOKENS_PER_SPAN, shared_length
+
 _SPARE_TOKENS = 256
-_IDLE_CACHE_BYTES = 800_000_000
+IDLE_CACHE_BYTES = 800_000_000
 
 
 class Reader(Protocol):
     takes_drafts: bool
+    seconds_for_others: float  # of the time spent in `logits`
+
+    @property
+    def company(self) -> int:
+        """How many replies share a pass of the network, this one included."""
 
     def logits(self, tokens: list[int], last: int, check_stop: Callable[[], None]) -> Any:
         """One row for each of the `last` final positions."""
@@ -33,6 +38,8 @@ class PrefixReader:
     """Keeps the keys and values of a few recent sequences, and starts from the one that shares the longest prefix."""
 
     takes_drafts = True
+    company = 1
+    seconds_for_others = 0.0
 
     def __init__(self, network: Any) -> None:
         self._network = network
@@ -44,8 +51,8 @@ class PrefixReader:
         while True:
             check_stop()
             unread = tokens[len(memory.tokens) :]
-            final = len(unread) <= _TOKENS_PER_PIECE + last
-            piece = unread if final else unread[:_TOKENS_PER_PIECE]
+            final = len(unread) <= TOKENS_PER_SPAN + last
+            piece = unread if final else unread[:TOKENS_PER_SPAN]
             logits = self._network(
                 input_ids=torch.tensor([piece], device=self._network.device),
                 cache=memory.cache,
@@ -57,7 +64,7 @@ class PrefixReader:
                 return logits[0, -last:]
 
     def _memory_for(self, tokens: list[int]) -> "_Memory":
-        shared = [_shared_length(memory.tokens, tokens) for memory in self._memories]
+        shared = [shared_length(memory.tokens, tokens) for memory in self._memories]
         length = max(shared, default=0)
         # Other demonstrations get a memory of their own, so that switching methods does not throw one away.
         if shared and 2 * length >= len(self._memories[shared.index(length)].tokens):
@@ -65,7 +72,7 @@ class PrefixReader:
             memory.rewind(length)
         else:
             memory = _Memory([], Cache(layer_class_to_replicate=_GrowingLayer))
-        while sum(idle.size() for idle in self._memories) > _IDLE_CACHE_BYTES or len(self._memories) > 8:
+        while sum(idle.size() for idle in self._memories) > IDLE_CACHE_BYTES or len(self._memories) > 8:
             del self._memories[0]
         self._memories.append(memory)
         return memory
@@ -75,6 +82,8 @@ class StepReader:
     """Reads one reply with the network's own cache: for recurrent networks, and for a decoder given `encoded` input."""
 
     takes_drafts = False
+    company = 1
+    seconds_for_others = 0.0
 
     def __init__(self, network: Any, encoded: Any = None) -> None:
         self._network = network
@@ -132,8 +141,3 @@ class _Memory:
 
     def size(self) -> int:
         return sum(buffer.nbytes for layer in self.cache.layers for buffer in layer.buffers)
-
-
-def _shared_length(first: list[int], second: list[int]) -> int:
-    differing = (at for at, (one, other) in enumerate(zip(first, second, strict=False)) if one != other)
-    return next(differing, min(len(first), len(second)))

@@ -1,0 +1,1 @@
+"""SQL to text: captions, the generate-review-refine loop, and caption metrics."""

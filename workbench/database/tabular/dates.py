@@ -1,0 +1,46 @@
+"""Dates as people write them, turned into ISO text, which is what SQLite's date functions read.
+
+>>> read_date("5.1.2024", dayfirst=True), read_date("Jan 5, 2024 2:30 PM", dayfirst=True), read_date("13/1/2024", False)
+('2024-01-05', '2024-01-05 14:30:00', None)
+"""
+
+import re
+from datetime import datetime
+
+_MONTHS = "january february march april may june july august september october november december".split()
+_TIME = r"(?:,?[ T](?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?P<fraction>\.\d+)?)?\s?(?P<half>[AP]M)?)?"
+_YEAR = r"(?P<year>\d{4}|\d\d)"
+_FORMS = [
+    re.compile(form + _TIME, re.I | re.ASCII)
+    for form in (
+        r"(?P<year>\d{4})(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)",
+        # 1.2.10 is a version more often than a date.
+        rf"(?!\d\.\d\d?\.\d\d$|\d\d?\.\d\.\d\d$)(?P<first>\d\d?)(?P<mark>[-/.])(?P<other>\d\d?)(?P=mark){_YEAR}",
+        rf"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[ -](?P<month>[a-z]{{3,9}})\.?,?[ -]{_YEAR}",
+        rf"(?P<month>[a-z]{{3,9}})\.? (?P<day>\d\d?)(?:st|nd|rd|th)?,? {_YEAR}",
+    )
+]
+_FIRST_YEAR_OF_TWO_DIGITS = 1969  # as in C's strptime
+
+
+def read_date(text: str, dayfirst: bool) -> str | None:
+    found = next(filter(None, (form.fullmatch(text) for form in _FORMS)), None)
+    if found is None:
+        return None
+    parts = found.groupdict()
+    if "first" in parts:
+        # Nobody writes the month first with dots.
+        order = ("day", "month") if dayfirst or parts["mark"] == "." else ("month", "day")
+        parts |= dict(zip(order, (parts["first"], parts["other"]), strict=True))
+    named = (number for number, name in enumerate(_MONTHS, 1) if name.startswith(parts["month"].lower()))
+    month, year = int(parts["month"]) if parts["month"].isdigit() else next(named, 0), int(parts["year"])
+    if len(parts["year"]) == 2:
+        year = _FIRST_YEAR_OF_TWO_DIGITS + (year - _FIRST_YEAR_OF_TWO_DIGITS) % 100
+    hour, minute, second = (int(parts[name] or 0) for name in ("hour", "minute", "second"))
+    if parts["half"]:
+        hour = hour % 12 + 12 * (parts["half"].upper() == "PM")
+    try:
+        moment = datetime(year, month, int(parts["day"]), hour, minute, second)
+    except ValueError:
+        return None
+    return moment.isoformat(" ") + (parts["fraction"] or "") if parts["hour"] else moment.date().isoformat()

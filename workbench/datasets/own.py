@@ -1,0 +1,100 @@
+"""A user's own questions: a JSON file that the studio adds to, or a table with a question and a query a row."""
+
+import json
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from workbench import paths
+from workbench.database import Database
+from workbench.datasets.dataset import Dataset, Example
+from workbench.datasets.files import read_records, write_text
+from workbench.errors import DatasetError, InputError
+from workbench.sql.columns import Pair
+from workbench.sql.text import quote_name
+
+FORMAT_VERSION = 1
+_FIELDS = {
+    "question": ("question", "utterance", "questions"),
+    "query": ("query", "sql", "gold", "gold_sql", "gold_query"),
+    "database": ("database", "db", "db_path", "db_id"),
+}
+
+Record = dict[str, Any]
+
+
+def save_example(
+    path: Path, question: str, sql: str, db: Database, steps: Iterable[tuple[str, Sequence[Pair]]] = ()
+) -> int:
+    """Add a question, or replace the same one on the same database. Gives how many the file then holds."""
+    if error := db.compile_error(sql):
+        raise InputError(f"Only a valid query can be saved, and SQLite says: {error}")
+    is_near = db.path.is_relative_to(path.resolve().parent)  # so that the two can be moved together
+    place = db.path.relative_to(path.resolve().parent).as_posix() if is_near else str(db.path)
+    record = {"version": FORMAT_VERSION, "question": question, "query": sql, "database": place}
+    added = {**record, "reading": db.reading, "edited_steps": [(text, pairs) for text, pairs in steps if text.strip()]}
+    with FileLock(paths.home() / "locks" / "own-questions.lock"):
+        records = read_records(path) if path.exists() else []
+        if not is_own(records) and records:
+            raise InputError(f"{path} is not a file of your own questions, and will not be changed.")
+        kept = [old for old in records if (old.get("question"), old.get("database")) != (question, place)]
+        write_text(path, json.dumps([*kept, added], indent=1, ensure_ascii=False) + "\n")
+    return len(kept) + 1
+
+
+def is_own(records: Sequence[Record]) -> bool:
+    return all("database" in record and "db_id" not in record for record in records)
+
+
+def table_records(path: Path) -> list[Record]:
+    db = Database(path)
+    table = db.schema.tables[0]
+    rows = db.fetch(f"SELECT * FROM {quote_name(table.name)}").rows
+    return [dict(zip(table.column_names, row, strict=True)) for row in rows]
+
+
+def own_dataset(
+    path: Path, split: str, records: Sequence[Record], db: Database | str | os.PathLike[str] | None
+) -> Dataset:
+    """`db` is the database of the questions that name none."""
+    usual = None if db is None else Database.of(db)
+    names: dict[tuple[Path, str], str] = {}
+    examples, readings = [], {}
+    for index, record in enumerate(records):
+        if record.get("version", FORMAT_VERSION) > FORMAT_VERSION:
+            raise DatasetError(f"{path} was written by a newer workbench. Upgrade to read it.")
+        question, sql, place = (_field(record, name) for name in _FIELDS)
+        if not (question and sql and (place or usual)):
+            lacking = "question" if not question else "query" if not sql else "database; add that column, or pass `db`"
+            raise DatasetError(f"Question {index + 1} of {path} has no {lacking}.")
+        file, reading = (
+            (usual.path, usual.reading) if usual and not place else (_located(place, path), record.get("reading"))
+        )
+        key = file, json.dumps(reading or {}, sort_keys=True)
+        db_id = names.setdefault(key, file.stem if file.stem not in names.values() else f"{file.stem}_{len(names) + 1}")
+        readings[db_id] = reading or {}
+        steps = tuple((text, tuple(map(tuple, pairs))) for text, pairs in record.get("edited_steps") or ())
+        examples.append(Example(question, sql, db_id, index, edited_steps=steps))
+    if not examples:
+        raise DatasetError(f"{path} holds no question.")
+    present = {db_id: file for (file, _), db_id in names.items() if file.exists()}
+    return Dataset(path.stem, split, path, tuple(examples), present, readings=readings, is_own=True)
+
+
+def _field(record: Record, name: str) -> str:
+    values = {"_".join(str(key).lower().split()): value for key, value in record.items()}
+    return next((str(values[each]).strip() for each in _FIELDS[name] if values.get(each) is not None), "")
+
+
+def _located(place: str, beside: Path) -> Path:
+    """A path, from the file's own folder, with or without its ending; or the name of a bundled database."""
+    given, stem = beside.parent / Path(place).expanduser(), Path(place).stem
+    endings = ("", ".sqlite", ".db", ".csv", ".tsv", ".xlsx")
+    bundled = paths.shipped("data") / "teaching" / "database" / stem / f"{stem}.sqlite"
+    return next(
+        (file.resolve() for file in (*(Path(f"{given}{ending}") for ending in endings), bundled) if file.exists()),
+        given,
+    )

@@ -1,0 +1,1 @@
+"""Conversations with a database: state, generation, clarification and fine-tuning."""

@@ -1,0 +1,148 @@
+"""A conversation with a database. Each turn's SQL is run, read-only, since the next turn builds on its result."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from numbers import Real
+from pathlib import Path
+
+from workbench.database import Database
+from workbench.dialogue import saving
+from workbench.dialogue.clarification import agreement, clarification_of
+from workbench.dialogue.generation import Generation
+from workbench.dialogue.inputs import CONTEXTS, Situation
+from workbench.dialogue.state import State, without_filter
+from workbench.dialogue.turns import Turn
+from workbench.errors import InputError, check_choice
+from workbench.models import Model, Watch, load_model
+from workbench.prompting.answer import checked_text
+from workbench.prompting.steps import single_line
+
+# Chosen for the default model on SParC's training dialogues; docs/conversation.md says how.
+THRESHOLD = 0.8
+MAX_TURNS = 10_000
+
+
+class Conversation:
+    """Below `threshold` confidence a turn comes with a clarification; at 0 none does.
+
+    `context` is what a turn is told of earlier ones: `state`, `utterances` or `none`.
+    """
+
+    def __init__(
+        self,
+        db: Database | str | os.PathLike[str],
+        model: Model | str | None = None,
+        *,
+        threshold: float = THRESHOLD,
+        context: str = "state",
+        constraints: bool = True,
+    ) -> None:
+        check_options(threshold, context, constraints)
+        self.db, self.model = Database.of(db), load_model(model)
+        if not self.db.schema.tables:
+            raise InputError(f"The database {self.db.name} has no tables to ask about.")
+        self.threshold, self.context, self.constraints = threshold, context, constraints
+        self.turns: tuple[Turn, ...] = ()
+        self._earlier: list[tuple[Turn, ...]] = []
+
+    @property
+    def state(self) -> State:
+        return self.turns[-1].state if self.turns else State()
+
+    def say(self, text: str, *, watch: Watch | None = None) -> Turn:
+        """The next turn. Text that names an option of an open clarification answers that instead."""
+        text = single_line(checked_text(text, "The utterance"))
+        asked = self.turns[-1].clarification if self.turns else None
+        if asked and asked.option_meant(text):
+            return self.answer(text, watch=watch)
+        watch = watch or Watch()
+        return self._keep(self.turns, self._generated(self.turns, text, self.threshold, watch), watch)
+
+    def answer(self, choice: int | str, *, watch: Watch | None = None) -> Turn:
+        """Settle the open clarification by an option's position, from 0, or in words of your own."""
+        watch, earlier, last = watch or Watch(), self.turns[:-1], self.turns[-1] if self.turns else None
+        if last is None or last.clarification is None:
+            raise InputError("No clarification is open.")
+        options = last.clarification.options
+        if isinstance(choice, str):
+            choice = single_line(checked_text(choice, "The answer"))
+            option = last.clarification.option_meant(choice)
+        elif choice in range(len(options)):
+            option = options[choice]
+        else:
+            raise InputError(f"Choose an option from 0 to {len(options) - 1}, not {choice!r}.")
+        if option:
+            settled = replace(last, sql=option.sql, clarification=None, settled_by=option.label).executed(
+                self.db, watch
+            )
+        else:
+            # CoSQL joins an exchange into one utterance in this way.
+            again = self._generated(earlier, f"{last.utterance} | {choice}", 0, watch)
+            settled = replace(again, settled_by=str(choice), calls=last.calls + again.calls)
+        return self._keep(earlier, settled, watch)
+
+    def remove_filter(self, text: str, *, watch: Watch | None = None) -> Turn:
+        """A turn that repeats the last query without one of `state.filters`. No model is asked."""
+        sql, watch = without_filter(self.state, text, self.db.schema.names), watch or Watch()
+        return self._keep(
+            self.turns, Turn(f"Drop the filter {text}.", sql, before=self.state).executed(self.db, watch), watch
+        )
+
+    def undo(self) -> None:
+        """Take back the last turn, or the answer that settled it."""
+        self.turns = self._earlier.pop() if self._earlier else self.turns[:-1]
+
+    def replay(self, turns: Iterable[Turn], watch: Watch | None = None) -> "Conversation":
+        """Add turns whose SQL is known. They are run again, and no model is asked."""
+        for turn in turns:
+            self.turns += (replace(turn, before=self.state).executed(self.db, watch or Watch()),)
+        return self
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        options = {"threshold": self.threshold, "context": self.context, "constraints": self.constraints}
+        saving.write(Path(path).expanduser(), self.db, self.model.id, options, self.turns)
+
+    @classmethod
+    def open(
+        cls,
+        path: str | os.PathLike[str],
+        db: Database | str | os.PathLike[str] | None = None,
+        model: Model | str | None = None,
+    ) -> "Conversation":
+        """A saved conversation, on the database and the model that it names unless others are given."""
+        saved = saving.read(Path(path).expanduser())
+        return cls(db or saved.database(), model or saved.model, **saved.options).replay(saved.turns)
+
+    def __repr__(self) -> str:
+        return f"<Conversation with {self.db.name}: {len(self.turns)} turns>"
+
+    def _keep(self, earlier: tuple[Turn, ...], turn: Turn, watch: Watch) -> Turn:
+        watch.raise_if_stopped()
+        if len(earlier) >= MAX_TURNS:
+            raise InputError(f"A conversation holds at most {MAX_TURNS:,} turns. Start a new one.")
+        self._earlier.append(self.turns)
+        self.turns = (*earlier, turn)
+        return turn
+
+    def _generated(self, earlier: tuple[Turn, ...], utterance: str, threshold: float, watch: Watch) -> Turn:
+        situation = Situation(self.db, [turn.said for turn in earlier], utterance, self.context)
+        made = Generation(situation, self.model, self.constraints, watch)
+        turn = Turn(utterance, made.sql, before=situation.state, prompt=made.request.prompt).executed(self.db, watch)
+        sql, rows, confidence, basis = made.sql, turn.result, made.confidence, "tokens"
+        if confidence is None:
+            confidence, basis = (
+                (agreement(sql, rows, made.samples, self.db, watch), "agreement") if sql and rows else (0.0, "none")
+            )
+        asked = None
+        if sql and rows and confidence < threshold:
+            asked = clarification_of(sql, rows, made.other_readings(), self.db, watch)
+        return replace(turn, confidence=confidence, basis=basis, clarification=asked, calls=made.transcript.replies)
+
+
+def check_options(threshold: float, context: str, constraints: bool) -> None:
+    check_choice("context", context, CONTEXTS)
+    if not isinstance(threshold, Real) or not 0 <= float(threshold) <= 1:
+        raise InputError(f"The threshold is a number from 0 to 1, not {threshold!r}.")
+    if not isinstance(constraints, bool):
+        raise InputError(f"constraints is true or false, not {constraints!r}.")

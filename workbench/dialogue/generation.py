@@ -1,0 +1,90 @@
+"""A turn's SQL from either back end, with its confidence and, on demand, other readings of the utterance."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from itertools import accumulate
+
+from workbench.dialogue.inputs import Situation, prompt_for, t5_input
+from workbench.dialogue.trained import training_record
+from workbench.errors import GrammarError
+from workbench.models import Model, Reply, Request, Token, Watch
+from workbench.models.grammar import select_grammar
+from workbench.models.protocol import follows_grammars
+from workbench.models.valid_sql import decode_valid_sql
+from workbench.prompting.replies import extract_sql
+from workbench.prompting.steps import single_line
+from workbench.prompting.templating import fill
+from workbench.prompting.transcript import Transcript
+
+SAMPLES = 5
+_TEMPERATURE = 0.8
+_BRANCHES = 3
+# A token that the model gave more than this has no rival worth asking the user about.
+_SETTLED = 0.9
+_SQL_TOKENS = 200
+_BRANCH_TOKENS = 100
+_STOP = ("\n", "\n###", "\n# ")
+
+
+class Generation:
+    """A model that `finetune` wrote reads the paper's linear input; any other is prompted with demonstrations."""
+
+    def __init__(self, situation: Situation, model: Model, constraints: bool, watch: Watch) -> None:
+        self.transcript = Transcript(model, watch)
+        self._db = situation.db
+        is_trained = training_record(model) is not None
+        self.request = Request(t5_input(situation) if is_trained else prompt_for(situation), _SQL_TOKENS, _STOP)
+        if constraints and follows_grammars(model):
+            self.request = replace(self.request, grammar=select_grammar(situation.shown_db.schema.names))
+            self.reply, _ = decode_valid_sql(self.transcript.ask, self.request, self._db)
+        else:
+            self.reply = self.transcript.ask(self.request)
+            if constraints and (error := self._db.compile_error(extract_sql(self.reply.text) or "")):
+                so_far = (self.request.prompt + self.reply.text).rstrip("\n")
+                retry = replace(self.request, prompt=fill("repair", so_far=so_far, error=single_line(error)))
+                self.reply = self.transcript.ask(retry, "Validate and retry")
+        self.sql = extract_sql(self.reply.text)
+
+    @property
+    def confidence(self) -> float | None:
+        """The geometric mean of the SQL tokens' probabilities, before any grammar mask; None without them."""
+        # Text that a backtrack wrote has no probability.
+        logprobs = [token.logprob for token in _tokens_of(self.sql, self.reply) if not math.isnan(token.logprob)]
+        return math.exp(sum(logprobs) / len(logprobs)) if logprobs else None
+
+    @cached_property
+    def samples(self) -> list[str | None]:
+        requests = (replace(self.request, temperature=_TEMPERATURE, draw=draw) for draw in range(1, SAMPLES + 1))
+        return [extract_sql(self.transcript.ask(request, "Another sample").text) for request in requests]
+
+    def other_readings(self) -> Iterator[str | None]:
+        """Under a grammar, the query goes another way at each of its least sure tokens. Otherwise it is sampled."""
+        if not self.request.grammar or not self.reply.tokens:
+            yield from self.samples
+            return
+        tokens = self.reply.tokens
+        unsure = [
+            at for at, token in enumerate(tokens) if token.logprob < math.log(_SETTLED) and token.text.strip("; \n")
+        ]
+        for at in sorted(unsure, key=lambda at: tokens[at].logprob)[:_BRANCHES]:
+            begun = "".join(token.text for token in tokens[:at])
+            branch = replace(self.request, begun=begun, avoid=(tokens[at].text,), max_tokens=_BRANCH_TOKENS)
+            with suppress(GrammarError):  # a mended start can lie outside the grammar
+                rest = self.transcript.ask(replace(branch, hints=(self.reply.text,)), "Another reading")
+                yield None if rest.cut_off else extract_sql(begun + rest.text)
+
+
+def _tokens_of(sql: str | None, reply: Reply) -> Sequence[Token]:
+    """A chat reply's words and fences around the SQL say nothing about it."""
+    if sql is None:
+        return []
+    start = reply.text.find(sql)
+    if start < 0:
+        return reply.tokens
+    ends = accumulate(len(token.text) for token in reply.tokens)
+    return [
+        token for token, end in zip(reply.tokens, ends, strict=True) if start < end < start + len(sql) + len(token.text)
+    ]

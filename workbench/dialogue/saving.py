@@ -1,0 +1,77 @@
+"""A conversation as a JSON file. It holds what was said and the SQL, and no rows."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from workbench.database import Database
+from workbench.datasets.files import parse_json, read_text, write_text
+from workbench.datasets.shelf import Shelf
+from workbench.dialogue.clarification import Clarification, Option
+from workbench.dialogue.turns import Turn
+from workbench.errors import DatabaseError, InputError, StoreError
+
+FORMAT = "workbench-conversation"
+FORMAT_VERSION = 1
+_KEPT = ("utterance", "sql", "confidence", "basis", "settled_by")
+
+
+@dataclass(frozen=True)
+class Saved:
+    places: list[Path]  # where the database may be, best first
+    reading: Mapping[str, Any]  # how a table file was read
+    model: str
+    options: Mapping[str, Any]
+    turns: list[Turn]
+
+    def database(self) -> Database:
+        bundled = [Path(key) for key in Shelf().keys if Path(key).parts[-4:] == self.places[0].parts[-4:]]
+        for place in (*self.places, *bundled):
+            if place.exists():
+                return Database(place, **self.reading)
+        raise DatabaseError(f"The conversation is about {self.places[0]}, which is not there. Pass `db` to say where.")
+
+
+def write(path: Path, db: Database, model: str, options: Mapping[str, Any], turns: Sequence[Turn]) -> None:
+    if path.exists() and FORMAT not in read_text(path)[:100]:
+        raise InputError(f"{path} is not a saved conversation, and will not be overwritten.")
+    stored = [
+        {
+            **{name: getattr(turn, name) for name in _KEPT},
+            "clarification": turn.clarification and vars(turn.clarification),
+        }
+        for turn in turns
+    ]
+    head = {
+        "format": FORMAT,
+        "version": FORMAT_VERSION,
+        "database": str(db.path),
+        "reading": db.reading,
+        "model": model,
+    }
+    write_text(path, json.dumps({**head, "options": options, "turns": stored}, indent=1) + "\n")
+
+
+def read(path: Path) -> Saved:
+    content = parse_json(read_text(path), path)
+    if not isinstance(content, dict) or content.get("format") != FORMAT:
+        raise StoreError(f"{path} is not a saved conversation.")
+    try:
+        if content["version"] > FORMAT_VERSION:
+            raise StoreError(f"{path} has format {content['version']}, from a newer workbench. Upgrade to read it.")
+        database = Path(content["database"])
+        options = {name: content["options"][name] for name in ("threshold", "context", "constraints")}
+        turns = [_turn(stored) for stored in content["turns"]]
+        return Saved(
+            [database, path.parent / database.name], dict(content["reading"]), content["model"], options, turns
+        )
+    except (LookupError, TypeError, ValueError) as error:
+        raise StoreError(f"The saved conversation {path} is damaged ({error!r}).") from None
+
+
+def _turn(stored: Mapping[str, Any]) -> Turn:
+    asked = stored["clarification"]
+    clarification = asked and Clarification(asked["question"], tuple(Option(*each) for each in asked["options"]))
+    return Turn(**{name: stored[name] for name in _KEPT}, clarification=clarification)

@@ -1,0 +1,68 @@
+"""One turn of a conversation, as a value."""
+
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from workbench.database import Database, Rows
+from workbench.dialogue.clarification import Clarification
+from workbench.dialogue.inputs import Said
+from workbench.dialogue.state import Change, State, changes, state_of
+from workbench.errors import QueryError
+from workbench.models import Reply, Watch
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Where a confidence comes from, and what the user is told about it.
+BASES = {
+    "tokens": "The geometric mean of the probabilities of the SQL's tokens.",
+    "agreement": "This server gives no token probabilities, so this is the share of samples with the same result.",
+    "none": "",
+}
+
+
+@dataclass(frozen=True)
+class Turn:
+    utterance: str
+    sql: str | None  # while `clarification` is open, the model's own reading
+    confidence: float | None = None  # None where no model wrote the SQL
+    clarification: Clarification | None = None
+    state: State = field(default_factory=State)  # after this turn; a failed turn leaves it as it was
+    error: str = ""
+    basis: str = field(default="none", repr=False)
+    settled_by: str = field(default="", repr=False)  # the user's answer to a clarification
+    before: State = field(default_factory=State, repr=False)
+    result: Rows | None = field(default=None, repr=False)
+    prompt: str = field(default="", repr=False)
+    calls: tuple[Reply, ...] = field(default=(), repr=False)
+
+    @property
+    def rows(self) -> "pd.DataFrame | None":
+        return self.result.frame() if self.result else None
+
+    @property
+    def changes(self) -> list[Change]:
+        return changes(self.before, self.state)
+
+    @property
+    def notice(self) -> str:
+        return BASES[self.basis] if self.basis == "agreement" else ""
+
+    @property
+    def said(self) -> Said:
+        return Said(self.utterance, None if self.error else self.state)
+
+    def executed(self, db: Database, watch: Watch) -> "Turn":
+        """With its rows and its state, or else its error."""
+        failed = replace(self, state=self.before, result=None)
+        if not self.sql:
+            return replace(failed, error="The reply holds no SQL.")
+        try:
+            result = db.fetch(self.sql, stop=watch.stop)
+        except QueryError as error:
+            return replace(failed, error=str(error))
+        state = state_of(self.sql, db.schema.names)
+        # The tree names the columns as the demonstrations do, but only SQLite knows what a `*` holds.
+        if len(state.result_columns) != len(result.columns) or "*" in state.result_columns:
+            state = replace(state, result_columns=result.columns)
+        return replace(self, state=state, result=result, error="")

@@ -1,0 +1,144 @@
+"""Replies that are under way at once share each pass of the network, which mostly waits for its weights."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import torch
+
+from workbench.models.local import shared_pass
+from workbench.models.local.prefix_tree import PrefixTree, Span, shared_length
+from workbench.models.local.readers import IDLE_CACHE_BYTES
+from workbench.models.local.shared_pass import Piece
+
+MOST_LANES = 32
+_PROMPT_TOKENS_PER_PASS = 128
+_SECONDS_FOR_STRAGGLERS = 0.25
+
+
+class _Need(NamedTuple):
+    tokens: list[int]
+    last: int
+    logits: Future[Any]
+
+
+class Lane:
+    """The reader of one reply."""
+
+    takes_drafts = True
+
+    def __init__(self, batcher: "Batcher") -> None:
+        self._batcher = batcher
+        self.reply: Span | None = None  # its own tokens, which follow a span of the tree
+        self.start = 0
+        self.seconds_for_others = 0.0
+
+    @property
+    def company(self) -> int:
+        return len(self._batcher.lanes)
+
+    def logits(self, tokens: list[int], last: int, check_stop: Callable[[], None]) -> Any:
+        started, need = time.perf_counter(), _Need(tokens, last, Future())
+        check_stop()
+        self._batcher.submit(self, need)
+        while not wait([need.logits], timeout=0.1).done:
+            check_stop()
+        logits = need.logits.result()
+        self.seconds_for_others += time.perf_counter() - started
+        return logits
+
+
+class Batcher:
+    def __init__(self, network: Any) -> None:
+        shared_pass.prepare(network)
+        self._network = network
+        self.lanes: set[Lane] = set()
+        self._needs: dict[Lane, _Need] = {}
+        self._changed = threading.Condition()
+        # Only this thread touches the network, the tree and the lanes' spans.
+        self._thread = ThreadPoolExecutor(1, "model")
+        self._tree = PrefixTree()
+        self._in_tree: set[Lane] = set()
+
+    @contextmanager
+    def lane(self) -> Iterator[Lane]:
+        lane = Lane(self)
+        with self._changed:
+            self.lanes.add(lane)
+        try:
+            yield lane
+        finally:
+            with self._changed:
+                self.lanes.remove(lane)
+                self._needs.pop(lane, None)
+                self._changed.notify()
+
+    def submit(self, lane: Lane, need: _Need) -> None:
+        with self._changed:
+            self._needs[lane] = need
+            self._changed.notify()
+        self._thread.submit(self._serve)
+
+    def _serve(self) -> None:
+        while self._needs:
+            with self._changed:
+                self._changed.wait_for(lambda: len(self._needs) == len(self.lanes), _SECONDS_FOR_STRAGGLERS)
+                needs, ended = dict(self._needs), self._in_tree - self.lanes
+            try:
+                with torch.inference_mode():
+                    self._tidy(needs, ended)
+                    for lane, logits in self._pass(needs).items():
+                        self._settled(lane, needs).set_result(logits)
+            except Exception as error:  # each caller raises it in its own thread
+                for lane in needs:
+                    self._settled(lane, needs).set_exception(error)
+
+    def _settled(self, lane: Lane, needs: dict[Lane, _Need]) -> Future[Any]:
+        with self._changed:
+            self._needs.pop(lane, None)
+        return needs[lane].logits
+
+    def _tidy(self, needs: dict[Lane, _Need], ended: set[Lane]) -> None:
+        self._in_tree -= ended
+        for lane in ended:
+            if lane.reply:
+                self._tree.adopt(lane.reply)
+        if begun := [lane for lane in needs if lane.reply is None]:
+            for lane in begun:
+                lane.start = len(needs[lane].tokens) - needs[lane].last
+                lane.reply = Span(self._tree.insert(needs[lane].tokens[: lane.start]), [])
+            self._in_tree.update(begun)
+            self._tree.trim([lane.reply for lane in self._in_tree if lane.reply], IDLE_CACHE_BYTES)
+
+    def _pass(self, needs: dict[Lane, _Need]) -> dict[Lane, Any]:
+        """Read a share of the unread prompts, and the newest tokens of every lane whose prompt is then known."""
+        pieces: dict[Span, tuple[Lane, Piece]] = {}
+        room = _PROMPT_TOKENS_PER_PASS * min(len(needs), 4)
+        for lane, need in needs.items():
+            assert lane.reply is not None
+            for span in lane.reply.path()[:-1]:
+                if span.memory is None and span not in pieces:
+                    if room <= 0:
+                        break
+                    pieces[span] = lane, Piece(span, 0, span.tokens, 0)
+                    room -= len(span.tokens)
+            else:
+                own = need.tokens[lane.start :]
+                known = shared_length(lane.reply.tokens, own[: -need.last])
+                del lane.reply.tokens[known:]
+                pieces[lane.reply] = lane, Piece(lane.reply, known, own[known:], need.last)
+        if not pieces:
+            return {}
+        started = time.perf_counter()
+        logits = shared_pass.read(self._network, [piece for _, piece in pieces.values()])
+        seconds_per_token = (time.perf_counter() - started) / sum(len(piece.tokens) for _, piece in pieces.values())
+        finished = {}
+        for (lane, piece), rows in zip(pieces.values(), logits, strict=True):
+            lane.seconds_for_others -= seconds_per_token * len(piece.tokens)
+            if piece.logits:
+                piece.span.tokens += piece.tokens
+                finished[lane] = rows
+        return finished
