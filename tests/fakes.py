@@ -1,10 +1,12 @@
 """Stand-ins for a model and for a server. They exist only here."""
 
 import json
+import math
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import workbench as wb
+from workbench.models import Token
 
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -66,3 +68,14 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *arguments):
         pass
+
+
+def word_overlap(self, caption, references):
+    """Stands in for the three metric models."""
+    words = set(caption.lower().split())
+    scores = [len(words & set(each.lower().split())) / len(words | set(each.lower().split())) for each in references]
+    return dict.fromkeys(vars(self), scores)
+
+
+def with_probability(text, probability):
+    return wb.Reply(text, tokens=(Token(text, math.log(probability)),))

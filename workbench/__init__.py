@@ -20,7 +20,10 @@ if TYPE_CHECKING:
     from workbench.models import Request as Request
     from workbench.models import Watch as Watch
     from workbench.plots.causes import plot_causes as plot_causes
+    from workbench.plots.graphs import plot_tree as plot_tree
     from workbench.plots.runs import plot_runs as plot_runs
+    from workbench.plots.sweeps import plot_sweep as plot_sweep
+    from workbench.plots.training import plot_training as plot_training
     from workbench.prompting import Answer as Answer
     from workbench.prompting import Step as Step
     from workbench.prompting import annotate as annotate
@@ -35,6 +38,7 @@ if TYPE_CHECKING:
     from workbench.runs import run_questions as run_questions
     from workbench.runs.caption_sets import CaptionSet as CaptionSet
     from workbench.runs.captions import run_captions as run_captions
+    from workbench.runs.published import published as published
     from workbench.runs.sweeps import Sweep as Sweep
     from workbench.runs.table import tabulate_runs as tabulate_runs
     from workbench.scoring import judge as judge
@@ -43,8 +47,13 @@ if TYPE_CHECKING:
     from workbench.scoring.scores import score as score
     from workbench.scoring.statistics import compare_runs as compare_runs
     from workbench.scoring.summaries import summarize as summarize
+    from workbench.widgets.chat import Chat as Chat
+    from workbench.widgets.explorer import GraphExplorer as GraphExplorer
     from workbench.widgets.inspector import Inspector as Inspector
+    from workbench.widgets.lesson import Lesson as Lesson
+    from workbench.widgets.review import CaptionReview as CaptionReview
     from workbench.widgets.studio import Studio as Studio
+    from workbench.widgets.sweeps import SweepRunner as SweepRunner
 
 # Each name is imported on first use, which keeps `import workbench` quick.
 _MODULE_OF = {
@@ -75,6 +84,15 @@ _MODULE_OF = {
     "Conversation": "dialogue.conversation",
     "CaptionSet": "runs.caption_sets",
     "finetune": "dialogue.finetuning",
+    "published": "runs.published",
+    "plot_sweep": "plots.sweeps",
+    "plot_training": "plots.training",
+    "plot_tree": "plots.graphs",
+    "GraphExplorer": "widgets.explorer",
+    "Chat": "widgets.chat",
+    "CaptionReview": "widgets.review",
+    "SweepRunner": "widgets.sweeps",
+    "Lesson": "widgets.lesson",
 }
 
 __all__ = ["ModelError", "QueryError", "WorkbenchError"]

@@ -158,3 +158,29 @@ def test_an_encoder_decoder_follows_the_grammar(books):
     )
     reply, _ = decode_valid_sql(lambda request, purpose: t5.complete(request, wb.Watch()), request, books)
     assert books.compile_error(reply.text) is None
+
+
+@pytest.mark.live
+def test_replies_made_at_once_equal_those_of_the_plain_cache_and_one_can_stop():
+    from concurrent.futures import ThreadPoolExecutor
+
+    from workbench.models.local.engine import Engine
+    from workbench.models.local.readers import StepReader
+    from workbench.models.local.weights import load
+
+    engine = Engine(*load(SMALL_MODEL, "float32", wb.Watch()))
+    start = "".join(f"Table {number} holds {number * 7} rows. " for number in range(14))
+    prompts = [f"{start}Table 14 holds", f"{start}Table 14 holds", f"{start}In all", start[:150], "Hi"]
+    stopping = wb.Watch(on_text=lambda piece: stopping.stop.set())
+    with ThreadPoolExecutor(6) as pool:
+        stopped = pool.submit(engine.complete, wb.Request(start, 50), stopping)
+        replies = list(pool.map(lambda prompt: engine.complete(wb.Request(prompt, 8), wb.Watch()), prompts))
+    assert "Stopped" in str(stopped.exception())
+    prompts.append(prompts[2] + replies[2].text + " So")
+    replies.append(engine.complete(wb.Request(prompts[-1], 8), wb.Watch()))
+    for prompt, reply in zip(prompts, replies, strict=True):
+        alone = engine._complete(wb.Request(prompt, 8), wb.Watch(), StepReader(engine.network))
+        assert reply.text == alone.text
+        assert [t.logprob for t in reply.tokens] == pytest.approx([t.logprob for t in alone.tokens], abs=0.002)
+    samples = [engine.complete(wb.Request("Hi", 6, temperature=1.0, draw=draw), wb.Watch()).text for draw in (1, 1, 2)]
+    assert samples[0] == samples[1] != samples[2]

@@ -10,7 +10,7 @@ import typer
 
 from workbench import paths
 
-_FIRST_NOTEBOOK = "01_studio.ipynb"
+_FIRST_NOTEBOOK = "00_start.ipynb"
 
 
 def lab(
@@ -18,7 +18,7 @@ def lab(
     port: Annotated[int | None, typer.Option(help="The port to serve on.")] = None,
     browser: Annotated[bool, typer.Option(help="Open a browser window.")] = True,
 ) -> None:
-    """Open the studio in JupyterLab. Notebooks that the folder lacks are copied there, and none is overwritten."""
+    """Open the start page in JupyterLab. Notebooks that the folder lacks are copied there, and none is overwritten."""
     folder = (folder or paths.home() / "notebooks").expanduser().resolve()
     folder.mkdir(parents=True, exist_ok=True)
     _copy_missing(paths.shipped("notebooks"), folder)

@@ -56,6 +56,7 @@ class Dataset(Sequence[Example]):
     schema_paths: tuple[Path, ...] = ()
     readings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # how table files are to be read
     is_own: bool = False  # a user's own questions, not a benchmark
+    given_db: Database | None = None  # the database of own questions that name none
     _opened: dict[str, Database] = field(default_factory=dict, init=False)
 
     @overload

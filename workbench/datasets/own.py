@@ -81,7 +81,7 @@ def own_dataset(
     if not examples:
         raise DatasetError(f"{path} holds no question.")
     present = {db_id: file for (file, _), db_id in names.items() if file.exists()}
-    return Dataset(path.stem, split, path, tuple(examples), present, readings=readings, is_own=True)
+    return Dataset(path.stem, split, path, tuple(examples), present, readings=readings, is_own=True, given_db=usual)
 
 
 def _field(record: Record, name: str) -> str:

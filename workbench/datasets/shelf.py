@@ -60,9 +60,15 @@ class Shelf:
 
     def code(self, db: Database) -> str:
         """Python that opens a database."""
-        reading = "".join(f", {name}={value!r}" for name, value in db.reading.items())
-        return self._code.get(str(db.path), f"wb.Database({str(db.path)!r}{reading})")
+        return self._code.get(str(db.path), _opening_code(db))
 
 
 def loading_code(data: Dataset) -> str:
-    return f"wb.load_dataset({data.name if is_bundled(data.name) else str(data.path)!r}, {data.split!r})"
+    given = f", db={_opening_code(data.given_db)}" if data.given_db else ""
+    return f"wb.load_dataset({data.name if is_bundled(data.name) else str(data.path)!r}, {data.split!r}{given})"
+
+
+def _opening_code(db: Database) -> str:
+    return (
+        f"wb.Database({', '.join([repr(str(db.path)), *(f'{name}={value!r}' for name, value in db.reading.items())])})"
+    )

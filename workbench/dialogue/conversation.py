@@ -50,6 +50,10 @@ class Conversation:
     def state(self) -> State:
         return self.turns[-1].state if self.turns else State()
 
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._earlier or self.turns)
+
     def say(self, text: str, *, watch: Watch | None = None) -> Turn:
         """The next turn. Text that names an option of an open clarification answers that instead."""
         text = single_line(checked_text(text, "The utterance"))
@@ -93,6 +97,11 @@ class Conversation:
         """Take back the last turn, or the answer that settled it."""
         self.turns = self._earlier.pop() if self._earlier else self.turns[:-1]
 
+    def clear(self) -> None:
+        """Start afresh. `undo` brings the turns back."""
+        self._earlier.append(self.turns)
+        self.turns = ()
+
     def replay(self, turns: Iterable[Turn], watch: Watch | None = None) -> "Conversation":
         """Add turns whose SQL is known. They are run again, and no model is asked."""
         for turn in turns:
@@ -128,7 +137,13 @@ class Conversation:
     def _generated(self, earlier: tuple[Turn, ...], utterance: str, threshold: float, watch: Watch) -> Turn:
         situation = Situation(self.db, [turn.said for turn in earlier], utterance, self.context)
         made = Generation(situation, self.model, self.constraints, watch)
-        turn = Turn(utterance, made.sql, before=situation.state, prompt=made.request.prompt).executed(self.db, watch)
+        turn = Turn(
+            utterance,
+            made.sql,
+            before=situation.state,
+            prompt=made.request.prompt,
+            tables=tuple(situation.shown_db.schema.names),
+        ).executed(self.db, watch)
         sql, rows, confidence, basis = made.sql, turn.result, made.confidence, "tokens"
         if confidence is None:
             confidence, basis = (

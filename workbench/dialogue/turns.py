@@ -33,6 +33,7 @@ class Turn:
     settled_by: str = field(default="", repr=False)  # the user's answer to a clarification
     before: State = field(default_factory=State, repr=False)
     result: Rows | None = field(default=None, repr=False)
+    tables: tuple[str, ...] = field(default=(), repr=False)  # those that the prompt showed
     prompt: str = field(default="", repr=False)
     calls: tuple[Reply, ...] = field(default=(), repr=False)
 

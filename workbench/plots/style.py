@@ -1,6 +1,8 @@
 """The look that all figures share. They have their own white ground, so they read in either JupyterLab theme."""
 
+import colorsys
 import io
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -8,6 +10,11 @@ from matplotlib.figure import Figure
 INK, MUTED, RULE = "#1f2328", "#59636e", "#d8dee4"
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 BLUE, ORANGE, GREEN, VERMILION, SKY, PURPLE = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#cc79a7"
+# Each line has its own marker too, so that colour is never the only cue.
+SERIES: list[dict[str, Any]] = [
+    {"color": colour, "marker": marker, "linestyle": "-"}
+    for colour, marker in zip((BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, MUTED), "os^Dv<P", strict=True)
+]
 
 
 class NotebookFigure(Figure):
@@ -20,11 +27,23 @@ class NotebookFigure(Figure):
 
 
 def new_figure(title: str, width: float = 7.5, height: float = 3.5) -> tuple[Figure, Axes]:
+    figure, (axes,) = new_panels(title, 1, width, height)
+    return figure, axes
+
+
+def new_panels(title: str, count: int, width: float, height: float) -> tuple[Figure, list[Axes]]:
+    """Panels side by side, which share their vertical axis."""
     figure = NotebookFigure(figsize=(width, height), dpi=100, layout="constrained", facecolor="white")
     figure.suptitle(title, x=0.01, ha="left", color=INK, fontsize=11, fontweight="bold", parse_math=False, wrap=True)
-    axes = figure.subplots()
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.spines[["left", "bottom"]].set_color(RULE)
-    axes.tick_params(colors=MUTED, labelcolor=INK, length=0, labelsize=9.5)
-    axes.set_axisbelow(True)
-    return figure, axes
+    panels = list(figure.subplots(1, count, sharey=True, squeeze=False)[0])
+    for axes in panels:
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.spines[["left", "bottom"]].set_color(RULE)
+        axes.tick_params(colors=MUTED, labelcolor=INK, length=0, labelsize=9.5)
+        axes.set_axisbelow(True)
+    return figure, panels
+
+
+def cluster_colour(number: int) -> tuple[float, float, float]:
+    """Hues a golden angle apart, as in the explorer's map."""
+    return colorsys.hls_to_rgb(number * 137.5 % 360 / 360, 0.52, 0.62)

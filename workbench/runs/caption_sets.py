@@ -15,8 +15,8 @@ from workbench.datasets.sampling import sampled
 from workbench.errors import InputError
 from workbench.models import Model, Watch, load_model
 from workbench.prompting import ask
-from workbench.runs import ratings
 from workbench.runs.loading import load_run
+from workbench.runs.ratings import Agreement, agreement, read_ratings, save_rating
 from workbench.runs.run import Result, Run, costs, described, model_settings, sample_settings
 from workbench.runs.runner import Experiment, Progress, execute
 from workbench.scoring import judge
@@ -99,14 +99,14 @@ class CaptionSet:
     def rate(self, index: int, rater: str, label: str) -> None:
         """Save one rater's label, on the paper's four-point scale, for a query's kept captions."""
         self._details(index)
-        ratings.save_rating(self.run.id, index, rater, label)
+        save_rating(self.run.id, index, rater, label)
 
     def ratings(self) -> dict[str, dict[int, str]]:
         """Each rater's labels, by example."""
-        return ratings.read_ratings(self.run.id)
+        return read_ratings(self.run.id)
 
-    def agreement(self) -> ratings.Agreement:
-        return ratings.agreement(self.ratings())
+    def agreement(self) -> Agreement:
+        return agreement(self.ratings())
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the S2T layout, which `wb.load_dataset` opens. It holds the data set's queries and questions."""

@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
+from workbench.database import Database
 from workbench.datasets import Dataset, load_dataset
 from workbench.datasets.load import file_of
 from workbench.errors import DatasetError, check_choice
@@ -20,7 +21,10 @@ from workbench.runs.tasks import Settings, Task
 
 TASKS = {task.kind: task for task in (QUESTIONS, CORRECTIONS, CAPTIONS, DIALOGUES)}
 # What a stored run says about its data, beside the settings that it was asked with.
-_DESCRIBING = ("dataset", "split", "fingerprint", "databases", "pool", "oracle")
+_DESCRIBING = ("dataset", "split", "fingerprint", "databases", "given_db", "pool", "oracle")
+
+# A name or a path, a split, and the database of own questions that name none.
+Place = tuple[str, str, Database | None]
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,8 @@ class Cell:
     sample_seed: int
     model: Model | str | None
     settings: Settings
-    pool: tuple[str, str] | None = None
+    pool: Place | None = None
+    given_db: Database | None = None
 
     def __post_init__(self) -> None:
         check_choice("kind of experiment", self.kind, TASKS)
@@ -60,7 +65,7 @@ class Cell:
 
     @property
     def data(self) -> Dataset:
-        return _opened(self.dataset, self.split)
+        return _opened(self.dataset, self.split, self.given_db)
 
     @cached_property
     def is_present(self) -> bool:
@@ -95,11 +100,11 @@ class Cell:
             return self.pool[0] if self.pool else None
 
 
-def _opened(place: str, split: str) -> Dataset:
+def _opened(place: str, split: str, db: Database | None) -> Dataset:
     path = file_of(place, split)
-    return _read(path, split, path.stat().st_mtime_ns)
+    return _read(path, split, db, path.stat().st_mtime_ns)
 
 
 @lru_cache(maxsize=16)
-def _read(path: Path, split: str, changed: int) -> Dataset:
-    return load_dataset(path, split)
+def _read(path: Path, split: str, db: Database | None, changed: int) -> Dataset:
+    return load_dataset(path, split, db=db)

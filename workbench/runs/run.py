@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from workbench.database import Database
 from workbench.datasets import Dataset, load_dataset
 from workbench.datasets.files import write_text
 from workbench.datasets.predictions import official_format
-from workbench.errors import DatasetError, InputError
+from workbench.errors import DatabaseError, DatasetError, InputError
 from workbench.models import Model, Reply
 from workbench.scoring.statistics import wilson_interval
 
@@ -128,7 +129,8 @@ class Run:
 
 
 def described(dataset: Dataset) -> dict[str, Any]:
-    return {"dataset": dataset.name, "split": dataset.split, "fingerprint": dataset.fingerprint}
+    given = {"given_db": [str(db.path), db.reading]} if (db := dataset.given_db) else {}
+    return {"dataset": dataset.name, "split": dataset.split, "fingerprint": dataset.fingerprint, **given}
 
 
 def dataset_settings(dataset: Dataset) -> dict[str, Any]:
@@ -165,8 +167,9 @@ def find_dataset(description: Mapping[str, Any], last_seen: str) -> Dataset:
     problems = []
     for place in filter(None, (last_seen, description["dataset"])):
         try:
-            data = load_dataset(place, description["split"])
-        except DatasetError as error:
+            path, reading = description.get("given_db", ("", {}))
+            data = load_dataset(place, description["split"], db=Database(path, **reading) if path else None)
+        except (DatasetError, DatabaseError) as error:
             problems.append(str(error))
             continue
         if data.fingerprint == description["fingerprint"]:

@@ -16,10 +16,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from workbench.datasets import Dataset
+from workbench.datasets.catalog import BENCHMARKS
 from workbench.errors import InputError
 from workbench.models import Watch
 from workbench.runs import store
-from workbench.runs.cells import Cell
+from workbench.runs.cells import Cell, Place
 from workbench.runs.elsewhere import on_executor
 from workbench.runs.estimates import Estimate, estimate
 from workbench.runs.limits import Limits
@@ -170,16 +171,19 @@ def _cell(
     pool: Data | None = None,
     **settings: Any,
 ) -> Cell:
+    place, split, given_db = _place(dataset, split)
     return Cell(
-        kind, *_place(dataset, split), sample, sample_seed, model, settings, _place(pool, "train") if pool else None
+        kind, place, split, sample, sample_seed, model, settings, _place(pool, "train") if pool else None, given_db
     )
 
 
-def _place(data: Data, split: str) -> tuple[str, str]:
+def _place(data: Data, split: str) -> Place:
     if isinstance(data, Dataset):
-        return str(data.path), data.split
+        return str(data.path), data.split, data.given_db
+    if data in BENCHMARKS:
+        return str(data), split, None
     # Absolute, since a worker has its own working directory.
-    return str(Path(data).expanduser().resolve()) if Path(data).expanduser().exists() else str(data), split
+    return str(Path(data).expanduser().resolve()) if Path(data).expanduser().exists() else str(data), split, None
 
 
 def _distinct(cells: Iterable[Cell]) -> list[Cell]:

@@ -60,6 +60,10 @@ def _quoted_strings(sql: str, tree: exp.Query, schema: Names) -> list[exp.Column
 
 def _parse_text(sql: str) -> exp.Query:
     _check_limits(sql)
+    if "--" in sql or "/*" in sql:
+        # sqlglot does not read `ORDER /* note */ BY`. Spaces keep every position where it was.
+        for comment in (lexeme for lexeme in lex(sql) if lexeme.kind == "comment"):
+            sql = sql[: comment.start] + " " * len(comment.text) + sql[comment.end :]
     try:
         statements = [tree for tree in _DIALECT.parse(sql) if tree and not isinstance(tree, exp.Semicolon)]
     except ParseError as error:

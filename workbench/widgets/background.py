@@ -20,6 +20,8 @@ class Background:
         self.notice = ""
         self.text = ""
         self.error = ""
+        self.outgoing: tuple[str, str] | None = None  # an address, and the message that waits to be sent there
+        self.approved: set[str] = set()
         self._on_change = on_change
         self._on_text = on_text
         self._stop = threading.Event()
@@ -32,6 +34,7 @@ class Background:
             self._stop.set()
             stop = self._stop = threading.Event()
             self.label, self.notice, self.text, self.error = label, "", "", ""
+            self.outgoing = None
             self._idle.clear()
         threading.Thread(target=self._run, args=(work, done, stop), daemon=True).start()
 
@@ -41,7 +44,14 @@ class Background:
             self._stop.set()
             self.notice = "Stopped." if self.label else ""
             self.label = self.text = ""
+            self.outgoing = None
             self._idle.set()
+
+    def approve(self) -> None:
+        """Let the waiting message go, and later ones to the same address."""
+        with self.lock:
+            self.approved.update(self.outgoing[:1] if self.outgoing else ())
+            self.outgoing = None
 
     def wait(self, timeout: float | None = None) -> bool:
         return self._idle.wait(timeout)
@@ -59,9 +69,18 @@ class Background:
                     self.notice = notice
                     self._on_change()
 
+        def on_send(address: str, message: str) -> None:
+            with self.lock:
+                if address not in self.approved and not self.outgoing and not stop.is_set():
+                    self.outgoing = address, message
+                    self._on_change()
+            while address not in self.approved:
+                if stop.wait(0.05):
+                    raise Stopped("Nothing was sent.")
+
         error = ""
         try:
-            result = work(Watch(on_text, on_notice, stop))
+            result = work(Watch(on_text, on_notice, stop, on_send))
             with self.lock:
                 if not stop.is_set():
                     done(result)

@@ -10,6 +10,7 @@ from pathlib import Path
 import anywidget
 import traitlets
 
+from workbench.errors import InputError
 from workbench.widgets.background import Background, in_words
 
 STATIC = Path(__file__).parent / "static"
@@ -22,8 +23,19 @@ def stylesheet(*names: str) -> str:
     return "\n".join((STATIC / name).read_text(encoding="utf-8") for name in ("theme.css", *names))
 
 
+def script(*names: str) -> str:
+    """The shared script, then those that add to its `extensions`."""
+    return "\n".join((STATIC / name).read_text(encoding="utf-8") for name in ("panel.js", *names))
+
+
+def whole_number(text: str, what: str) -> int:
+    if not text.strip().isdecimal() or len(text) > 18:
+        raise InputError(f"{what} is a whole number, 0 or more.")
+    return int(text)
+
+
 class Panel(anywidget.AnyWidget):
-    _esm = (STATIC / "panel.js").read_text(encoding="utf-8")
+    _esm = script()
     _css = stylesheet()
 
     html = traitlets.Unicode().tag(sync=True)
@@ -57,6 +69,9 @@ class Panel(anywidget.AnyWidget):
 
     def on_stop(self, argument: str, fields: Fields) -> None:
         self.task.stop()
+
+    def on_approve(self, argument: str, fields: Fields) -> None:
+        self.task.approve()
 
     def _show_stream(self) -> None:
         self.stream = self.task.text

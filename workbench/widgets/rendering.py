@@ -9,6 +9,8 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers.sql import SqlLexer
 
+from workbench.database import uploads
+
 _LONGEST_SHOWN_VALUE = 200
 _LONGEST_HIGHLIGHTED_SQL = 20_000
 _SQL = SqlLexer(stripnl=False, ensurenl=False)
@@ -40,4 +42,5 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
+_TEMPLATES.globals.update(most_uploaded=uploads.MAX_BYTES)
 _TEMPLATES.filters.update(highlighted=highlighted, cell_text=cell_text, probability=math.exp)

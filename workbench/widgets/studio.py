@@ -3,13 +3,16 @@
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from typing import Any
 
+from workbench.captioning.captions import Caption, caption
 from workbench.database import Database
-from workbench.datasets import Dataset
+from workbench.datasets import Dataset, load_dataset
+from workbench.datasets.own import save_example
 from workbench.datasets.shelf import Shelf
 from workbench.errors import InputError
-from workbench.models import DEFAULT_MODEL, Model, Watch, default_model_name
+from workbench.models import Model, Watch
 from workbench.models.remote import chat_instruction
 from workbench.prompting import Answer, Step, ask
 from workbench.prompting.intercol_pairs import first_steps, nearest_pairs
@@ -19,10 +22,12 @@ from workbench.prompting.steps import read_columns
 from workbench.prompting.trials import Trial, try_sql, warnings_about
 from workbench.prompting.versions import History, Version, asking_code, changes, word_diff
 from workbench.sql.text import qualified_name
-from workbench.widgets.panel import Fields, Panel, stylesheet
+from workbench.widgets.panel import Fields, script, stylesheet, whole_number
+from workbench.widgets.picker import DatabasePanel
 from workbench.widgets.rendering import render
+from workbench.widgets.tree_view import sides
 
-_SUGGESTED_MODELS = (DEFAULT_MODEL, "hf:HuggingFaceTB/SmolLM2-360M-Instruct", "openai:", "openai-completions:")
+_OWN_FILES = {"demonstration": "my_demonstrations.json", "question": "my_questions.json"}
 _SOURCES = {
     "recorded": "A real reply of this model that ships with the workbench",
     "cached": "A reply that this model gave you earlier",
@@ -40,13 +45,14 @@ class _Form:
     shots: str
 
 
-class Studio(Panel):
+class Studio(DatabasePanel):
     """Opens on `db` or, without one, on the databases and questions of `dataset`, by default the bundled set.
 
     The other arguments are those of `wb.ask`. `gold` is the right query for `question`, where you have it.
     """
 
-    _css = stylesheet("studio.css")
+    _esm = script("trees.js")
+    _css = stylesheet("studio.css", "trees.css")
 
     def __init__(
         self,
@@ -64,18 +70,13 @@ class Studio(Panel):
         switches: Mapping[str, bool] | None = None,
         selection: str = "random",
     ) -> None:
-        super().__init__()
-        self._shelf = Shelf(dataset)
-        self._key = self._shelf.keys[0] if db is None else self._shelf.add(Database.of(db))
+        super().__init__(Shelf(dataset), db, model)
         if gold:
             self._shelf.add_question(self._key, question, gold)
         settings = settings_for(
             question, self._db, method, model, shots, schema_format, seed, pool, switches, selection
         )
-        # An object is offered under its id, so that the field can show it and the user can come back to it.
-        self._models = {} if isinstance(model, str | None) else {model.id: model}
-        name = next(iter(self._models), str(model or default_model_name()))
-        self._form = _Form(question, method, name, schema_format, str(shots))
+        self._form = _Form(question, method, self._model_name, schema_format, str(shots))
         self._switches, self._seed, self._pool, self._selection = settings.switches, seed, pool, selection
         self._histories: dict[str, History] = {}
         self._tab = "Result"
@@ -83,6 +84,8 @@ class Studio(Panel):
         self._results: dict[tuple[str, str, str], Trial] = {}
         self._previews: dict[Version, dict[int, Trial]] = {}
         self._compared: list[Version] = []
+        self._captions: dict[str, Caption] = {}
+        self._saved = ""
         self.refresh()
 
     @property
@@ -108,19 +111,13 @@ class Studio(Panel):
     def act(self, action: str, argument: str = "", fields: Fields | None = None) -> None:
         with self.task.lock:
             self._take_form(fields or {})
+            self._saved = ""
             super().act(action, argument, fields)
 
     # Choosing and asking
 
     def on_settings(self, argument: str, fields: Fields) -> None:
         """`act` has taken the form's values already."""
-
-    def on_database(self, argument: str, fields: Fields) -> None:
-        self._switch_to(fields["database"])
-
-    def on_open(self, argument: str, fields: Fields) -> None:
-        # Windows' "Copy as path" puts quotes around it.
-        self._switch_to(self._shelf.add(Database(fields["path"].strip().strip("\"'"))))
 
     def on_sample(self, argument: str, fields: Fields) -> None:
         if fields["sample"]:
@@ -228,26 +225,52 @@ class Studio(Panel):
         if previews.pop(at, None) is None:
             self.task.start(f"Previewing step {at + 1}", preview, lambda trial: previews.update({at: trial}))
 
+    def on_explain(self, argument: str, fields: Fields) -> None:
+        sql, model = self._version.sql, self._model(self._form.model)
+        self.task.start(
+            "Explaining",
+            lambda watch: caption(sql, model, watch=watch),
+            lambda made: self._captions.update({sql: made}),
+        )
+
+    def on_save(self, argument: str, fields: Fields) -> None:
+        version, path = self._version, Path(_OWN_FILES[argument]).resolve()
+        # Lines of chain-of-thought are no sub-questions, so a demonstration's steps are then made by rule.
+        steps = [
+            (step.question, step.columns)
+            for step in version.steps
+            if version.answer.settings.method in METHODS_WITH_COLUMNS
+        ]
+        count = save_example(
+            path, version.answer.question, version.sql, self._db, steps if argument == "demonstration" else ()
+        )
+        self._saved = f"Saved as number {count} of {path}. wb.load_dataset({path.name!r}) opens it."
+        if argument == "question":
+            self._shelf.add_question(self._key, version.answer.question, version.sql)
+        elif self._pool is None or self._pool.path == path:
+            self._pool = load_dataset(path)
+            self._saved += " This studio's prompts now show it, for every other question."
+
     def on_tab(self, argument: str, fields: Fields) -> None:
         self._tab = argument
 
     def render(self) -> str:
         version, db = self._history.current, self._db
         steps = version.steps if version else ()
-        tabs = ["Result", "Prompt", "Reply", "History", "Python"] * bool(version) + ["Methods"] * bool(self._compared)
+        tabs = ["Result", "Tree", "Prompt", "Reply", "History", "Python"] * bool(version) + ["Methods"] * bool(
+            self._compared
+        )
         tab = self._tab if self._tab in tabs else next(iter(tabs), "")
         is_chat = version is not None and version.answer.settings.model.id.startswith("openai:")
         return render(
             "studio.html",
             **{"methods": METHODS, "methods_with_columns": METHODS_WITH_COLUMNS, "schema_formats": SCHEMA_FORMATS},
-            id=self.model_id,
-            task=self.task,
+            **self._picking(),
             form=self._form,
             switches=asdict(self._switches),
-            models=[*self._models, *_SUGGESTED_MODELS],
-            databases=self._shelf.labels,
-            database=self._key,
-            db=db,
+            sides=sides({"": version.sql}) if version and tab == "Tree" else [],
+            caption=self._captions.get(version.sql) if version else None,
+            saved=self._saved,
             samples=self._shelf.samples(self._key),
             history=self._history,
             version=version,
@@ -275,10 +298,6 @@ class Studio(Panel):
         )
 
     @property
-    def _db(self) -> Database:
-        return self._shelf.database(self._key)
-
-    @property
     def _history(self) -> History:
         return self._histories.setdefault(self._key, History())
 
@@ -293,19 +312,15 @@ class Studio(Panel):
         switched = {name: bool(fields[f"switch-{name}"]) for name in vars(self._switches) if f"switch-{name}" in fields}
         self._switches = replace(self._switches, **switched)
 
-    def _switch_to(self, key: str) -> None:
-        self._shelf.database(key)  # one that cannot be opened leaves the studio where it is
-        self.task.stop()
-        self._key, self._compared = key, []
+    def _switched(self) -> None:
+        self._compared, self._results = [], {}
         self._form = replace(self._form, question=self.answer.question if self.answer else "")
 
     def _asker(self, method: str) -> Callable[[Watch], Version]:
         form, db = self._form, self._db
-        if not form.shots.strip().isdecimal():
-            raise InputError("The number of demonstrations is a whole number, 0 or more.")
         options: dict[str, Any] = {
-            "model": self._models.get(form.model, form.model.strip() or None),
-            "shots": int(form.shots),
+            "model": self._model(form.model),
+            "shots": whole_number(form.shots, "The number of demonstrations"),
             "schema_format": form.schema_format,
             "seed": self._seed,
             "pool": self._pool,

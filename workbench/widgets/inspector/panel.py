@@ -10,6 +10,7 @@ from typing import Any
 
 from markupsafe import Markup
 
+from workbench.captioning.captions import Caption, caption
 from workbench.datasets import load_dataset
 from workbench.datasets.catalog import BENCHMARKS
 from workbench.errors import InputError
@@ -28,9 +29,10 @@ from workbench.widgets.background import Background
 from workbench.widgets.inspector.case_view import evidence, python_for
 from workbench.widgets.inspector.listing import CHANGES, Filters, neighbour
 from workbench.widgets.inspector.report import export
-from workbench.widgets.panel import STATIC, Fields, Panel, stylesheet
+from workbench.widgets.panel import Fields, Panel, script, stylesheet
 from workbench.widgets.rendering import render
 from workbench.widgets.studio import Studio
+from workbench.widgets.tree_view import sides
 
 Source = Inspection | Run | str | os.PathLike[str] | None
 
@@ -39,8 +41,8 @@ _SECONDS_BETWEEN_UPDATES = 0.5
 
 
 class InspectorPanel(Panel):
-    _esm = "\n".join((STATIC / name).read_text(encoding="utf-8") for name in ("panel.js", "inspector.js"))
-    _css = stylesheet("inspector.css")
+    _esm = script("inspector.js", "trees.js")
+    _css = stylesheet("inspector.css", "trees.css")
 
     def __init__(self, source: Source, model: Model | str | None, show_studio: Callable[[Studio | None], None]) -> None:
         super().__init__()
@@ -52,7 +54,8 @@ class InspectorPanel(Panel):
         self.case: Case | None = None
         self.studio: Studio | None = None
         self._model, self._show_studio = model, show_studio
-        self._evidence = Markup()
+        self._evidence, self._tab = Markup(), "Evidence"
+        self._captions: dict[str, Caption] = {}
         self._filters, self._page = Filters(), 0
         self._offer: Mapping[str, Mapping[str, Any]] = {}
         self._source = self._compared_with = self._message = self._saved_proof = ""
@@ -152,6 +155,17 @@ class InspectorPanel(Panel):
 
         self.task.start("Opening the studio", make_studio, self._set_studio)
 
+    def on_tab(self, argument: str, fields: Fields) -> None:
+        self._tab = argument
+
+    def on_explain(self, argument: str, fields: Fields) -> None:
+        sql, model = self._case.prediction or "", self._model or self._inspection.run.settings.get("model")
+        self.task.start(
+            "Explaining",
+            lambda watch: caption(sql, model, watch=watch),
+            lambda made: self._captions.update({sql: made}),
+        )
+
     def on_back(self, argument: str, fields: Fields) -> None:
         self._set_studio(None)
 
@@ -183,7 +197,7 @@ class InspectorPanel(Panel):
         return render("inspector.html", message=self._message, **values, **(self._view() if self.inspection else {}))
 
     def _view(self) -> dict[str, Any]:
-        inspection, comparison = self._inspection, self._comparison
+        inspection, comparison, case = self._inspection, self._comparison, self.case
         unfiltered = replace(self._filters, cause="").apply(inspection, comparison)
         listed = self._listed() if self._filters.cause else unfiltered
         page = min(self._page, max(0, len(listed) - 1) // PAGE)
@@ -206,6 +220,11 @@ class InspectorPanel(Panel):
             "place": listed.index(self.index) + 1 if self.index in listed else None,
             "has_neighbour": {way: neighbour(listed, self.index, way) is not None for way in (-1, 1)},
             "evidence": self._evidence,
+            "tab": self._tab,
+            "sides": sides({"Prediction": case.prediction, "Gold": case.example.sql})
+            if case and self._tab == "Tree"
+            else [],
+            "caption": self._captions.get(case.prediction or "") if case else None,
             "saved_proof": self._saved_proof,
             "suggested_causes": dict.fromkeys(
                 [*SUGGESTED_CAUSES, *(each.cause for each in inspection.labels.values())]

@@ -21,7 +21,7 @@ if (!document.hasInspectorListeners) {
   document.addEventListener("keydown", (event) => {
     const way = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     const inspector = event.target.closest?.(".wb-inspector");
-    if (!way || !inspector || event.altKey || event.metaKey || event.target.closest("input, textarea, select, .wb-scroll")) return;
+    if (!way || !inspector || event.altKey || event.metaKey || event.target.closest("input, textarea, select, .wb-scroll, .wb-surface")) return;
     const button = inspector.querySelector(`[data-action="step"][data-argument="${way}"]`);
     event.preventDefault();
     button?.focus({ preventScroll: true });

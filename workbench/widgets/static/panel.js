@@ -1,5 +1,9 @@
 // Shows the HTML that Python renders, and sends actions back. See panel.py.
 
+// Each is called once for a widget, and gives a function to call after every update.
+const extensions = [];
+const UPLOAD_PART_BYTES = 2_000_000;
+
 const isField = (node) => node.matches("input, textarea, select");
 const valueOf = (field) => (field.type === "checkbox" ? (field.checked ? "on" : "") : field.value);
 
@@ -20,6 +24,14 @@ function patch(node, wanted) {
 }
 
 function patchElement(node, wanted) {
+  // An element with `data-keep` holds state of its own, and is replaced only when that value changes.
+  if (node.hasAttribute("data-keep") || wanted.hasAttribute("data-keep")) {
+    if (node.dataset.keep === wanted.dataset.keep) return;
+    const hadFocus = document.activeElement === node;
+    node.replaceWith(wanted);
+    if (hadFocus) wanted.focus();
+    return;
+  }
   const keepsOwn = (name) => name === "open" && node.matches("details");
   const [value, checked] = [wanted.value, wanted.checked];
   const changed = node.tagName === "SELECT" || node.defaultValue !== wanted.defaultValue;
@@ -55,6 +67,7 @@ function render({ model, el }) {
     patch(root, wanted.content);
     root.querySelectorAll("textarea").forEach(mirror);
     showStream();
+    updates.forEach((update) => update());
   };
   const send = (action, source) => {
     const fields = {};
@@ -63,16 +76,29 @@ function render({ model, el }) {
       field.unsent = false;
     }
     model.send({ action, argument: source.dataset.argument ?? "", fields });
-    if (source.hasAttribute("data-clears")) source.value = "";
+    if ("clears" in source.dataset) source.value = "";
   };
+
+  const upload = async (input) => {
+    const [file] = input.files;
+    for (let start = 0; file && (start === 0 || start < file.size); start += UPLOAD_PART_BYTES) {
+      const reader = new FileReader();
+      await new Promise((loaded) => Object.assign(reader, { onload: loaded }).readAsDataURL(file.slice(start, start + UPLOAD_PART_BYTES)));
+      const part = reader.result.split("base64,")[1] ?? "";
+      model.send({ action: "upload", argument: String(start), fields: { name: file.name, size: String(file.size), part } });
+      if (file.size > input.dataset.most) break; // Python says why
+    }
+    input.value = "";
+  };
+  const updates = extensions.map((extend) => extend({ root, model, send }));
 
   root.addEventListener("click", ({ target }) => {
     const source = target.closest("[data-action]");
     if (source && !isField(source) && source.ariaDisabled !== "true") send(source.dataset.action, source);
   });
-  root.addEventListener("change", ({ target }) => target.dataset.action && send(target.dataset.action, target));
+  root.addEventListener("change", ({ target }) => (target.type === "file" ? upload(target) : target.dataset.action && send(target.dataset.action, target)));
   root.addEventListener("input", ({ target }) => {
-    target.unsent = target.tagName !== "SELECT";
+    target.unsent = target.tagName !== "SELECT" && target.type !== "file";
     mirror(target);
   });
   root.addEventListener("keydown", (event) => {

@@ -1,0 +1,84 @@
+import pytest
+
+import workbench as wb
+from tests.fakes import Scripted, chat_chunks
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("mine.csv", '\ufeffMy questions\r\n\r\nQuestion;SQL;Database\r\nWho?;"SELECT name, 1 FROM author";books\r\n'),
+        ("mine.json", '[{"question": "Who?", "sql": "SELECT name, 1 FROM author", "database": "books.sqlite"}]'),
+    ],
+)
+def test_a_file_of_ones_own_questions_is_a_data_set(books, tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    run = wb.run_questions(tmp_path / name, model=Scripted("SELECT 1, name FROM author"))
+    assert (run.results[0].verdicts["ex"], run.dataset()[0].question) == (1, "Who?")
+
+
+def test_questions_without_a_database_are_given_one(tmp_path):
+    (tmp_path / "days.csv").write_text("day\n01/02/2024\n")
+    (tmp_path / "mine.tsv").write_text("question\tquery\nWhen?\tSELECT day FROM days\n")
+    with pytest.raises(wb.WorkbenchError, match="pass `db`"):
+        wb.load_dataset(tmp_path / "mine.tsv")
+    data = wb.load_dataset(tmp_path / "mine.tsv", db=wb.Database(tmp_path / "days.csv", dayfirst=True))
+    assert wb.score(data, ["SELECT '2024-02-01'"], metrics="ex")["ex"].tolist() == [1]
+    sweep = wb.Sweep(data, model=Scripted("SELECT day FROM days")).run()
+    assert sweep.table()["ex"].tolist() == [100] and sweep.runs()[0].dataset().fingerprint == data.fingerprint
+
+
+def test_a_corrected_answer_becomes_a_demonstration_for_every_question_but_its_own(books, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    model = Scripted("1. Who wrote?\nSQL table (column): author (name)\nSELECT name FROM author")
+    studio = wb.Studio(books, "Which Chileans wrote?", model=model)
+
+    def act(*action):
+        studio.act(*action)
+        assert studio.task.wait(30) and not studio.task.error
+
+    act("ask")
+    act("edit", "", {"step-0": "Who is from Chile?", "sql": "SELECT name FROM author WHERE country = 'Chile'"})
+    for kind in ("demonstration", "question", "question"):
+        act("save", kind)
+    assert [example.sql for example in wb.load_dataset("my_questions.json")] == [studio.sql]
+    act("ask")
+    assert (
+        "'Chile'" not in model.requests[-1].prompt.rpartition("# author")[2]
+        and "Who is from Chile?" not in model.requests[-1].prompt
+    )
+    act("ask", "", {"question": "Which Peruvians wrote?"})
+    assert "1. Who is from Chile?\nSQL table (column): author (name)\n" in model.requests[-1].prompt
+    assert len(studio.answer.demonstrations) == 4
+
+
+@pytest.fixture
+def wide(make_database):
+    filler = "".join(f"CREATE TABLE log_{n} (id INT, name TEXT, total_{n} INT, created TEXT);" for n in range(297))
+    return make_database(
+        f"""BEGIN; {filler}
+        CREATE TABLE suppliers (id INTEGER PRIMARY KEY, name TEXT, country TEXT);
+        CREATE TABLE link (a INT REFERENCES suppliers, b INT REFERENCES warehouse);
+        CREATE TABLE warehouse (id INTEGER PRIMARY KEY, city TEXT); COMMIT"""
+    )
+
+
+@pytest.mark.parametrize("method", ["qdecomp_intercol", "grounded"])
+def test_of_300_tables_the_prompt_shows_those_named_and_their_join(wide, method):
+    answer = wb.ask("Name each supplier that delivers to warehouses in Oslo.", wide, method, Scripted("SELECT 1"))
+    assert set(answer.tables) == {"suppliers", "link", "warehouse"} and "log_" not in answer.prompt
+    assert "log_7" in answer.revise([wb.Step("Use the log.", [("log_7", "id")])]).tables
+
+
+def test_a_follow_up_keeps_its_tables_and_a_vague_question_still_fits(wide):
+    chat = wb.Conversation(wide, Scripted("SELECT * FROM log_200"), threshold=0)
+    assert 0 < len(chat.say("Anything at all?").tables) <= 12
+    assert "log_200" in chat.say("Sort those.").tables
+
+
+def test_nothing_leaves_for_a_server_before_it_is_shown(books, server, command):
+    server.respond = lambda body: (200, chat_chunks("SELECT 1"))
+    previewed = command("ask", "--db", books.path, "--model", "openai:any", "--preview", "Who?")
+    assert previewed.returncode == 0 and not server.bodies
+    wb.ask("Who?", books, model="openai:any")
+    assert previewed.stdout == f"This would be sent to {server.url}:\n\n{server.bodies[0]['messages'][0]['content']}\n"

@@ -1,0 +1,169 @@
+import json
+import os
+import signal
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from distributed import Client, LocalCluster
+
+import workbench as wb
+from tests.fakes import Scripted as InTurn
+from tests.fakes import chat_chunks
+from tests.runs.scripted import DATA, Scripted
+
+POOL = {example.question: example.hardness for example in wb.load_dataset("teaching", "train")}
+
+
+@pytest.mark.parametrize(
+    ("selection", "levels"), [("G1", "easy medium hard extra"), ("G2", "hard extra"), ("G3", "extra")]
+)
+def test_demonstrations_are_drawn_evenly_from_their_levels(selection, levels):
+    db = wb.load_dataset("teaching", "train").database("vet_clinic")
+
+    def drawn(seed):
+        return wb.ask("Who?", db, model=InTurn("SELECT 1"), shots=8, seed=seed, selection=selection).demonstrations
+
+    assert sorted(POOL[each.question] for each in drawn(0)) == sorted(levels.split() * (8 // len(levels.split())))
+    assert all(each.db.name != "vet_clinic" for each in drawn(0))
+    assert drawn(0) == drawn(0) != drawn(1)
+
+
+def test_a_sweep_estimates_runs_each_combination_once_and_averages_seeds():
+    model = Scripted()
+    sweep = wb.Sweep(model=model, sample=6, method=["standard", "qdecomp"], seed=range(2))
+    estimate = sweep.estimate()
+    assert (estimate.examples, estimate.calls, estimate.is_timed, model.asked) == (24, 24, False, [])
+    assert list(sweep.table()["status"]) == ["not run"] * 2
+
+    progress = []
+    table = sweep.run(3, on_progress=progress.append).table()
+    characters = sum(len(result.prompt) for run in sweep.runs() for result in run.results)
+    assert estimate.prompt_tokens == pytest.approx(characters / 3.3, rel=0.05)
+    assert progress[-1] == (24, 0, 24) and len(model.asked) == 24
+    expected = 100 * sum(index % 2 == 0 for index in set(model.asked)) / 6
+    assert table.loc["qdecomp", ["status", "sets", "ts", "ts sd"]].tolist() == ["done", 2, round(expected, 1), 0]
+    assert sweep.run().estimate().examples == 0 and len(model.asked) == 24
+    assert wb.run_questions(model=model, sample=6, method="standard").id == sweep.runs()[0].id
+    assert (sweep + wb.Sweep(model=model, sample=7)).estimate().is_timed
+
+
+def test_the_budget_is_kept_and_a_second_call_goes_on():
+    sweep, notices = wb.Sweep(model=Scripted(), seed=[0, 1]), []
+    first, second = sweep.run(4, token_budget=2000, watch=wb.Watch(on_notice=notices.append)).runs()
+    assert 1800 < sum(result.prompt_tokens + result.completion_tokens for result in first.results) <= 2050
+    assert second is None and "budget is spent" in notices[0]
+    assert list(sweep.table()["status"]) == ["unfinished"]
+    assert all(run.complete for run in sweep.run(4).runs())
+
+
+def test_calls_keep_to_their_rate():
+    times = []
+    wb.Sweep(model=Scripted(lambda index: times.append(time.monotonic())), sample=6).run(6, calls_per_minute=300)
+    assert times[-1] - times[0] > 0.5
+
+
+def test_stop_keeps_what_is_finished():
+    watch = wb.Watch()
+    model = Scripted(lambda index: index == 3 and watch.stop.set())
+    first, second = wb.Sweep(model=model, seed=[0, 1]).run(watch=watch).runs()
+    assert len(first.results) == 4 and second is None
+
+
+def test_many_calls_at_once_to_a_server_that_often_fails_lose_nothing(server):
+    lock, calls = threading.Lock(), []
+
+    def respond(body):
+        with lock:
+            calls.append(body)
+            status = (429, 500)[len(calls) % 2] if len(calls) % 5 == 0 else 200
+        return status, chat_chunks("SELECT 1") if status == 200 else {"error": {"message": "busy"}}
+
+    server.respond = respond
+    runs = wb.Sweep(model="openai:any", method="standard", seed=[0, 1]).run(32).runs()
+    assert [(len(run.results), run.failures) for run in runs] == [(24, {})] * 2 and len(calls) > 48
+
+
+def test_a_dask_cluster_finishes_a_sweep_and_its_scoring_though_a_worker_is_killed(server):
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=2, host="127.0.0.1", dashboard_address=None) as cluster,
+        Client(cluster) as client,
+    ):
+        pids = list(client.run(os.getpid).values())
+        first_time = threading.Semaphore()
+
+        def respond(body):
+            if len(server.bodies) > 8 and first_time.acquire(blocking=False):
+                os.kill(pids[0], signal.SIGKILL)
+            question = body["messages"][0]["content"].rpartition("### Question: ")[2].strip()
+            return 200, chat_chunks(next(example.sql for example in DATA if example.question == question))
+
+        server.respond = respond
+        (run,) = wb.Sweep(model="openai:any", method="standard").run(4, executor=client.get_executor()).runs()
+        assert run.complete and all(result.verdicts["ts"] for result in run.results)
+        assert len(set(pids)) == 2 and pids[0] not in client.run(os.getpid).values()
+        predictions = [example.sql for example in DATA[:12]] + ["SELECT 1"] * 12
+        assert wb.score(DATA, predictions, executor=client.get_executor()).equals(wb.score(DATA, predictions))
+
+
+def test_a_model_that_cannot_travel_is_refused():
+    with ThreadPoolExecutor() as executor, pytest.raises(wb.WorkbenchError, match="another process"):
+        wb.Sweep(model=Scripted()).run(executor=executor)
+
+
+def test_the_oracle_replaces_the_first_wrong_annotation_and_touches_no_right_answer(tmp_path):
+    (tmp_path / "two.json").write_text(
+        json.dumps([{"question": e.question, "query": e.sql, "database": e.db_id} for e in (DATA[0], DATA[16])])
+    )
+    steps = "1. List the names of the students.\nSQL table (column): student (name)\n"
+    steps += "2. List the names of the students who live in Leeds.\n"
+    wrong = f"{steps}SQL table (column): teacher (country)\n3. All.\nSQL table (column): student (age)\nSELECT 1"
+    model = InTurn(DATA[0].sql, wrong, DATA[16].sql)
+    sweep = wb.Sweep(tmp_path / "two.json", kind="corrections", model=model).run()
+    assert len(model.requests) == 3 and model.requests[2].prompt.endswith(
+        f"{steps}SQL table (column): student (city)\n"
+    )
+    assert sweep.table().iloc[0][["wrong", "edited", "fixed", "ex before", "ex with the oracle"]].tolist() == [
+        1,
+        1,
+        1,
+        50,
+        100,
+    ]
+    assert "oracle" in sweep.runs()[0].title
+
+
+def test_shipped_results_show_without_their_data_beside_the_published_figures():
+    sweep = wb.Sweep("spider", sample=100, method=["standard", "cot"]) + wb.Sweep("yelp", method="standard")
+    table = sweep.table()
+    assert list(table["status"]) == ["done", "done", "not run"]
+    assert list(table["published ts"]) == [63.2, 56.8, 45.31] and list(table["published shots"]) == [8, 8, 4]
+    assert all(wb.plot_sweep(sweep, view)._repr_png_() for view in ("accuracy", "hardness", "components", "cost"))
+    with pytest.raises(wb.WorkbenchError, match="workbench data download yelp"):
+        sweep.run()
+    full = wb.Sweep("spider", sample=100, full_protocol=True)
+    assert [(c.named["shots"], c.named["seed"], c.sample, c.pool) for c in full.cells] == [
+        (8, s, None, ("spider", "train")) for s in range(5)
+    ]
+    assert list(full.table()["status"]) == ["not run"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"method": ["cot", "magic"]}, "not a method"),
+        ({"shot": 1}, "not a setting"),
+        ({"seed": []}, "empty"),
+        ({"seed": range(10**9)}, "limit"),
+    ],
+)
+def test_a_bad_sweep_is_refused_before_it_starts(settings, cause):
+    with pytest.raises(wb.WorkbenchError, match=cause):
+        wb.Sweep(**settings)
+
+
+def test_the_command_estimates_and_sweeps(command, tmp_path):
+    sweep = ["run", "--dataset", "teaching", "--sample", "4", "--vary", "method=standard, cot"]
+    assert command(*sweep, "--estimate").stdout.startswith("8 examples: about 8 calls")
+    assert command(*sweep, "--out", tmp_path).stdout.count("4 of 4 done") == 2 == len(list(tmp_path.glob("*.json")))
