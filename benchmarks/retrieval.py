@@ -53,9 +53,14 @@ def measure(pool: list[str], queries: list[str], method: str) -> dict[str, float
         os.environ["WORKBENCH_HOME"] = home
         (_, indexing), (retriever, reopening) = opened(pool, method), opened(pool, method)
         look_up = milliseconds_each(retriever.select, queries[::4])
-        seeded = [retriever] if method in ("bm25", "ast_kernel") else [workbench.Retriever(pool, method, s) for s in SEEDS]
+        seeded = (
+            [retriever] if method in ("bm25", "ast_kernel") else [workbench.Retriever(pool, method, s) for s in SEEDS]
+        )
         twins = mean(
-            skeleton_of(pool[position]) == skeleton_of(sql) for each in seeded for sql in queries for position in each.select(sql)
+            skeleton_of(pool[position]) == skeleton_of(sql)
+            for each in seeded
+            for sql in queries
+            for position in each.select(sql)
         )
     return {"index_s": indexing, "reopen_s": reopening, "look_up_ms": look_up, "same_skeleton": round(100 * twins, 1)}
 
@@ -70,7 +75,9 @@ def main() -> None:
         print(f"{method:<12}", figures, f"{baseline / figures['look_up_ms']:.0f} times as fast")
 
     # Ten copies, each with a longer SELECT list, so that texts and shapes are new.
-    large = [re.sub("(?i)SELECT (DISTINCT )?", rf"\g<0>{'c, ' * copy}", sql, count=1) for copy in range(10) for sql in pool]
+    large = [
+        re.sub("(?i)SELECT (DISTINCT )?", rf"\g<0>{'c, ' * copy}", sql, count=1) for copy in range(10) for sql in pool
+    ]
     with tempfile.TemporaryDirectory() as home:
         os.environ["WORKBENCH_HOME"] = home
         for method in AST_METHODS:

@@ -28,6 +28,8 @@ SAVED = {
     "a footnote": CLEAN + "\nSource: the till\n",
     "a total": CLEAN + "Total,,1234.75,3,\n",
     "a repeated header": CLEAN.replace("010", "code,name,price,sold,day\n010"),
+    "a row of units": CLEAN.replace("day\n", "day\n,,$,(pieces),\n"),
+    "a fence": f"```csv\n{CLEAN}```\n",
     "spaces": CLEAN.replace(",", " , "),
     "a closing delimiter": CLEAN.replace("\n", ",\n"),
     "an empty first column": "," + CLEAN.replace("\n0", "\n,0"),
@@ -107,6 +109,8 @@ def test_another_encoding_is_asked_for(opened, codec):
         (["1.5e3", "-2"], [1500.0, -2.0]),
         (["12%", "7.5%"], [0.12, 0.075]),
         (["(5)", "−6"], [-5, -6]),
+        (["4.5-", "１２"], [-4.5, 12.0]),
+        (["New\u00a0York", "Oslo"], ["New York", "Oslo"]),
         (["$5", "€5"], ["$5", "€5"]),
         (["1.2.10", "1.3.11"], ["1.2.10", "1.3.11"]),
         (["10.0.0.1", "192.168.100.200"], ["10.0.0.1", "192.168.100.200"]),
@@ -120,6 +124,10 @@ def test_another_encoding_is_asked_for(opened, codec):
 )
 def test_what_a_column_is_read_as(opened, cells, expected):
     assert values(opened("\n".join(["value", *cells]))) == expected
+
+
+def test_a_word_among_numbers_is_named(opened):
+    assert opened("n,m\n1,1\n2,1\nabout 4,1\n3,1\n").columns()["read as"][0] == "text, since it holds 'about 4'"
 
 
 def test_headers_keep_their_spelling_and_repeats_are_numbered(opened):

@@ -13,7 +13,10 @@ from workbench.dialogue.periods import period_notes
 
 DIALOGUES = wb.load_dataset("teaching-dialogues")
 SHOP = DIALOGUES.database("outdoor_shop")
-CHILEAN = 'SELECT T1.title FROM book AS T1 JOIN author AS T2 ON T1.author_id = T2.author_id WHERE T2.country = "Chile" AND (T1.year > 2010 OR T1.year IS NULL)'
+CHILEAN = (
+    "SELECT T1.title FROM book AS T1 JOIN author AS T2 ON T1.author_id = T2.author_id "
+    'WHERE T2.country = "Chile" AND (T1.year > 2010 OR T1.year IS NULL)'
+)
 BEST = "SELECT product_id FROM sale GROUP BY product_id ORDER BY sum({}) DESC LIMIT 1"
 
 

@@ -58,7 +58,7 @@ def say_after(chat, turn, text):
 
 def test_an_upload_is_settled_shown_before_it_is_sent_and_outlives_its_server(lab, server):
     server.respond = lambda body: (200, chat_chunks("SELECT count(*), max(day) FROM orders", logprob=-0.01))
-    code = f"import os\nimport workbench as wb\nos.environ['OPENAI_BASE_URL'] = {server.url!r}\nwb.Chat(model='openai:any')"
+    code = f"import os, workbench as wb\nos.environ['OPENAI_BASE_URL'] = {server.url!r}\nwb.Chat(model='openai:any')"
     chat = lab.run_code("upload.ipynb", code)
     upload = chat.get_by_label("Upload a file")
     upload.set_input_files({"name": "notes.db", "mimeType": "text/plain", "buffer": b"not a database, " * 20})

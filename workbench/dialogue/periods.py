@@ -128,7 +128,7 @@ def _before(period: Period) -> Period:
 
 def _span(text: str) -> tuple[date, date]:
     """The first day of a year, month or day as ISO writes it, and the first day after."""
-    year, month, day = map(int, [*text.split("-"), 1, 1][:3])
+    year, month, day = map(int, f"{text}-1-1".split("-")[:3])
     start = date(year, month, day)
     return start, start + timedelta(1) if len(text) == 10 else _moved(start, 1 if len(text) == 7 else 12)
 

@@ -80,7 +80,13 @@ def _cost(table: pd.DataFrame, title: str) -> Figure:
             if pd.notna(row.get(name)):
                 style = SERIES[number % len(SERIES)]
                 axes.vlines(row[name], row["ts low"], row["ts high"], color=style["color"], alpha=0.35, linewidth=4)
-                axes.plot(row[name], row["ts"], **style | {"linestyle": ""}, label=label if axes is panels[0] else None)
+                axes.plot(
+                    row[name],
+                    row["ts"],
+                    style["marker"],
+                    color=style["color"],
+                    label=label if axes is panels[0] else None,
+                )
         axes.set_xlim(0, 1.1 * axes.get_xlim()[1])
         axes.set_xlabel(f"{name} a question", color=MUTED, size=9.5)
         axes.grid(axis="y", color=RULE)

@@ -20,7 +20,12 @@ def plot_training(*folders: str | os.PathLike[str]) -> Figure:
         )
         told = f"{record['steps']:,} steps, {record['seconds'] / 60:.0f} min" if record else "not run"
         points = zip(*record["losses"], strict=True) if record and record["losses"] else ([], [])
-        axes.plot(*points, **SERIES[number % len(SERIES)] | {"marker": ""}, label=f"{folder.name} ({told})")
+        axes.plot(
+            *points,
+            color=SERIES[number % len(SERIES)]["color"],
+            linestyle=("-", "--", ":")[number % 3],
+            label=f"{folder.name} ({told})",
+        )
     axes.set_yscale("log")
     axes.yaxis.set_major_formatter(ScalarFormatter())
     axes.set_xlabel("Step", color=MUTED, size=9.5)

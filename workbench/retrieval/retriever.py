@@ -38,7 +38,7 @@ class Retriever:
 
     def __init__(
         self,
-        examples: Iterable[Any],
+        examples: Iterable[Any] | Pool,
         method: str = "ast_icl_top",
         seed: int = 0,
         *,
@@ -49,9 +49,10 @@ class Retriever:
         check_choice("retriever", method, RETRIEVERS)
         if not isinstance(seed, Integral):
             raise InputError(f"seed is a whole number, not {seed!r}.")
-        self.method, self.seed = method, int(seed)
-        self._pool = examples if isinstance(examples, Pool) else Pool(examples)
-        self._vectors = VectorIndex(self._pool, layer, sizes, clusters, self.seed)
+        self.method: str = method
+        self.seed: int = int(seed)
+        self._pool: Pool = examples if isinstance(examples, Pool) else Pool(examples)
+        self._vectors: VectorIndex = VectorIndex(self._pool, layer, sizes, clusters, self.seed)
         # A first look-up builds the index, so that later ones are quick and only read it.
         parsed = self._pool.members[0] if method.startswith("ast") else self._pool.distinct
         self.select(self._pool.queries[parsed[0]] or "?")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from workbench.datasets import Dataset
 from workbench.errors import InputError
@@ -25,7 +26,7 @@ def _experiment(data: Dataset, sample: int | None, sample_seed: int, model: Mode
         example = data[index]
         answer = ask(example.question, data.database(example.db_id), model=model, watch=watch, **settings)
         first = result_of(answer, example, judge)
-        before = {f"{metric}_before": verdict for metric, verdict in first.verdicts.items()}
+        before: dict[str, Any] = {f"{metric}_before": verdict for metric, verdict in first.verdicts.items()}
         before |= {"outcome_before": first.details["outcome"], "edited_step": None}
         steps = () if first.verdicts["ex"] else corrected_steps(answer, example.sql)
         if not steps:

@@ -1,6 +1,7 @@
 """Each column's type, from all of its cells. A column that does not wholly read as numbers or dates stays text."""
 
 import datetime
+import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -13,6 +14,8 @@ from workbench.database.tabular.reading import Reading, UnclearFile
 # These mean "no value" among numbers or dates. Among words they stay: NA is also Namibia.
 _GAPS = frozenset({"na", "n/a", "n.a.", "#n/a", "nan", "null", "none", "-", "–", "—", "?", r"\n", "#div/0!", "#value!"})
 _TRUTHS = {"true": 1, "false": 0}
+_NUMERAL = re.compile(r"[-+]?[\d.,/ -]+")
+_CELLS_SEARCHED = 100_000
 _MIDNIGHT = " 00:00:00"
 
 
@@ -24,8 +27,8 @@ class Typed(NamedTuple):
 
 def typed_columns(cells: pd.DataFrame, reading: Reading, place: str, delimiter: str) -> dict[str, Typed]:
     """What one column shows of the file's conventions, such as a 31st day, settles the others."""
-    columns = {name: cells[name].tolist() for name in cells}
-    distinct = {name: [c for c in dict.fromkeys(column) if not _is_gap(c)] for name, column in columns.items()}
+    columns = {str(name): cells[name].tolist() for name in cells}
+    distinct = {name: [c for c in dict.fromkeys(column) if not is_gap(c)] for name, column in columns.items()}
     marks = (reading.decimal,) if reading.decimal else (".", ",")
     orders = (True, False) if reading.dayfirst is None else (reading.dayfirst,)
     numbers = {name: _readings(own, _number, marks) for name, own in distinct.items()}
@@ -64,7 +67,7 @@ def as_text(cell: Any) -> str:
     return str(cell).removesuffix(_MIDNIGHT) if isinstance(cell, datetime.datetime) else str(cell)
 
 
-def _is_gap(cell: Any) -> bool:
+def is_gap(cell: Any) -> bool:
     return isinstance(cell, str) and (not cell or (len(cell) < 8 and cell.lower() in _GAPS))
 
 
@@ -118,4 +121,11 @@ def _as_dates(column: list[Any], read: Mapping[Any, str]) -> Typed:
 def _as_words(column: list[Any], distinct: list[Any]) -> Typed:
     if distinct and all(str(cell).lower() in _TRUTHS for cell in distinct):
         return Typed("INTEGER", "true as 1 and false as 0", [_TRUTHS.get(str(cell).lower()) for cell in column])
-    return Typed("TEXT", "text", [as_text(cell) or None for cell in column])
+    # Text compares by its letters, so whoever expects numbers should learn which cell stood in the way.
+    words = [cell for cell in distinct[:_CELLS_SEARCHED] if not _NUMERAL.fullmatch(as_text(cell))]
+    meaning = (
+        f"text, since it holds {str(words[0])[:30]!r}"
+        if 0 < 2 * len(words) < len(distinct[:_CELLS_SEARCHED])
+        else "text"
+    )
+    return Typed("TEXT", meaning, [as_text(cell) or None for cell in column])

@@ -42,8 +42,11 @@ def _text_grid(path: Path, reading: Reading) -> Grid:
     except UnicodeError:
         text = "\0"
     if "\0" in text:
-        problem = f"{path.name} is not {reading.encoding or 'UTF-8'} text."
+        problem = f"{path.name} is not {reading.encoding or 'UTF-8'} text, or holds NUL bytes."
         raise UnclearFile(problem, "encoding", 'Save it as UTF-8, or name its encoding, such as "cp1252" or "utf-16"')
+    # A table that was copied out of a chat or a README comes inside a fence.
+    if text.lstrip().startswith("```"):
+        text = re.sub(r"(?m)^```\w*[ \t]*$", "", text)
     announced = re.match(r'"?sep=(.)"?[^\w\n]*\n', text, re.I)
     text = "\n" + text[announced.end() :] if announced else text
     try:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from workbench.database.tabular.column_types import as_text
+from workbench.database.tabular.column_types import as_text, is_gap
 from workbench.database.tabular.grids import Grid
 from workbench.database.tabular.reading import MAX_COLUMNS, Reading, UnclearFile
 from workbench.errors import DatabaseError
@@ -16,6 +16,7 @@ from workbench.errors import DatabaseError
 _ROWS_SEARCHED = 30
 _INVISIBLE = "\ufeff\u200b"
 _DATUM = re.compile(r"[-+]?\d[\d.,:/ -]*")
+_UNIT = re.compile(r"[(\[].*[)\]]|[^\d\s]{1,5}")
 _FORCED_TEXT = re.compile(r'="([^"]*)"')
 
 
@@ -33,7 +34,7 @@ def laid_out(grid: Grid, reading: Reading) -> Laid | None:
     row = _header_row(cells, grid) if reading.header_row is None else reading.header_row
     if row and row not in cells.index:
         raise DatabaseError(f"Row {row} of {grid.place} is empty, so it cannot be the header.")
-    header = cells.loc[row] if row else pd.Series("", cells.columns, dtype=object)
+    header: Any = cells.loc[row] if row else pd.Series("", cells.columns, dtype=object)
     notes = [f"Row {number} was read as a title." for number in cells.index[cells.index < row]]
     body = cells[cells.index > row]
     _check_width(body, grid, row)
@@ -45,6 +46,7 @@ def laid_out(grid: Grid, reading: Reading) -> Laid | None:
         body.index[(body == header).all(axis=1)] if len(header) > 1 else [], "a repeat of the header"
     )
     left_out |= dict.fromkeys(_footnotes(body), "a footnote")
+    left_out |= dict.fromkeys(_units(body), "units")
     notes += [f"Row {number} was read as {what}." for number, what in left_out.items()]
     names = distinct_names(as_text(name) or f"column_{place}" for place, name in enumerate(header, 1))
     return Laid(body.drop(list(left_out)).set_axis(names, axis="columns"), notes)
@@ -67,7 +69,11 @@ def _tidied(column: pd.Series) -> pd.Series:
     def tidy(cell: Any) -> Any:
         if not isinstance(cell, str):
             return cell
-        text = cell.strip() if cell.isascii() else unicodedata.normalize("NFC", cell).strip().strip(_INVISIBLE).strip()
+        text = (
+            cell.strip()
+            if cell.isascii()
+            else unicodedata.normalize("NFC", cell).strip().strip(_INVISIBLE).strip().replace("\u00a0", " ")
+        )
         # `="007"` is how exports keep a spreadsheet from dropping zeros.
         return forced[1] if text[:1] == "=" and (forced := _FORCED_TEXT.fullmatch(text)) else text
 
@@ -115,3 +121,13 @@ def _footnotes(body: pd.DataFrame) -> list[int]:
         return []
     last = body.loc[table[-1] + 1 :]
     return [] if _has_data([as_text(cell) for cell in last.to_numpy().flat]) else list(last.index)
+
+
+def _units(body: pd.DataFrame) -> list[int]:
+    """A first row that holds nothing but short signs, each above a column of numbers."""
+    if len(body) < 3:
+        return []
+    signs = {column: cell for column, cell in body.iloc[0].items() if not is_gap(cell)}
+    below = [as_text(cell) for column in signs for cell in body[column].iloc[1:_ROWS_SEARCHED] if not is_gap(cell)]
+    are_signs = all(isinstance(cell, str) and _UNIT.fullmatch(cell) for cell in signs.values())
+    return [body.index[0]] if below and are_signs and all(map(_DATUM.fullmatch, below)) else []

@@ -23,6 +23,7 @@ def _pattern(decimal: str, group: str) -> re.Pattern[str]:
 
 
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－＋％", "0123456789.,-+%")
 _LONGEST_INTEGER = 18  # digits that SQLite always holds exactly
 _PHONE_DIGITS = 7
 
@@ -36,7 +37,9 @@ def read_number(text: str, decimal: str) -> Number | None:
     """None also for what only looks like one: a code with leading zeros, a phone number, a very long id."""
     if text.isascii() and text.isdigit():
         return Number(int(text)) if len(text) <= _LONGEST_INTEGER and (text[0] != "0" or len(text) == 1) else None
-    found = _PATTERNS[decimal].fullmatch(text)
+    # Full-width digits are digits, and accounting programs put the minus last.
+    text = text.translate(_FULL_WIDTH)
+    found = _PATTERNS[decimal].fullmatch(f"-{text[:-1]}" if text.endswith("-") else text)
     if found is None:
         return None
     digits = found["whole"].replace(found["group"] or " ", "")

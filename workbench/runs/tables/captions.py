@@ -37,7 +37,7 @@ def significance(row: Row, rows: Sequence[Row]) -> Figures:
 
 def intervals(row: Row, rows: Sequence[Row]) -> Figures:
     """Each mean with its 95% interval. Here BLEU is the mean over sentences."""
-    figures = {}
+    figures: Figures = {}
     for metric in METRICS if row.frames else ():
         values = row.frames[0][metric]
         mean, margin = values.mean(), 1.96 * values.std() / len(values) ** 0.5

@@ -25,7 +25,7 @@ def accuracy(row: Row, rows: Sequence[Row]) -> Figures:
 
 
 def hardness(row: Row, rows: Sequence[Row]) -> Figures:
-    ours = {}
+    ours: Figures = {}
     for metric in ("ts", "ex") if row.frames else ():
         means = pd.concat(row.frames).groupby("hardness")[metric].mean()
         ours |= {f"{metric} {level}": round(100 * means[level], 1) for level in LEVELS if level in means}
