@@ -171,6 +171,7 @@ def test_a_saved_conversation_reopens_whole_beside_its_moved_database(books, tmp
             "2024-01-01",
             "2024-04-01",
         ),
+        ("and for 2023?", ["d LIKE '2024-05%'"], "2023-01-01", "2024-01-01"),
         ("just Q3", ["d LIKE '2023%'"], "2023-07-01", "2023-10-01"),
         ("what about in May", ["d LIKE '2023%'"], "2023-05-01", "2023-06-01"),
         ("the day after", ["DATE(d) = '2024-02-28'"], "2024-02-29", "2024-03-01"),

@@ -74,7 +74,7 @@ def test_retries_are_bounded(server):
     server.respond = lambda body: (503, {"error": {"message": "overloaded"}})
     with pytest.raises(wb.ModelError, match=r"503.*overloaded"):
         complete()
-    assert len(server.bodies) == 4
+    assert len(server.bodies) == 5
     server.respond = lambda body: (429, {}) if len(server.bodies) < 7 else (200, chat_chunks("SELECT 1"))
     assert complete().text == "SELECT 1"
 
@@ -176,3 +176,10 @@ def test_against_transformers_serve(books, monkeypatch, tmp_path):
             assert chat.text and chat.cut_off and chat.prompt_tokens > chat.completion_tokens > 0
         finally:
             process.kill()
+
+
+def test_a_spent_quota_is_not_tried_again(server):
+    server.respond = lambda body: (429, {"error": {"message": "No credit.", "code": "insufficient_quota"}})
+    with pytest.raises(wb.ModelError, match="No credit"):
+        wb.caption("SELECT 1", "openai:any")
+    assert len(server.bodies) == 1

@@ -75,7 +75,7 @@ def test_a_results_file_reads_without_its_data_set(tmp_path, command):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"version": 2}, "newer workbench"), ({"results": [{}]}, "damaged"), ({"format": 1}, "not a")],
+    [({"version": 3}, "newer workbench"), ({"results": [{}]}, "damaged"), ({"format": 1}, "not a")],
 )
 def test_a_results_file_that_cannot_be_read(run, tmp_path, change, message):
     run.export(tmp_path / "run.json")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -101,9 +102,8 @@ def _labels(queries: Sequence[str], schema: Names) -> list[str]:
         return list(queries)
     common = set.intersection(*(set(each["filter"]) for each in described))
     worded = [_worded({**each, "filter": [c for c in each["filter"] if c not in common]}) for each in described]
-    differing = [name for name in worded[0] if len({each[name] for each in worded}) > 1]
-    # The tables follow from the rest, so they are named only when nothing else tells two queries apart.
-    for aspects in ([name for name in differing if name != "tables"], differing):
+    # As few aspects as will do, those that users care most about first.
+    for aspects in (some for count in range(1, len(worded[0]) + 1) for some in combinations(worded[0], count)):
         labels = [", ".join(filter(None, (each[name] for name in aspects))) for each in worded]
         if all(labels) and len(set(labels)) == len(labels):
             return labels
@@ -116,7 +116,6 @@ def _aspects(tree: exp.Query, schema: Names) -> dict[str, list[str]]:
     conditions = [c for each in selects for name in ("where", "having") for c in clauses.conjuncts(each.args.get(name))]
     return {
         "show": [phrase(item, schema) for item in first.expressions],
-        "tables": sorted(tables_used(tree, schema)),
         "filter": [phrase(condition, schema) for condition in conditions],
         "group": [phrase(key, schema) for key in clauses.items(first, "group")],
         "order": [
@@ -125,6 +124,7 @@ def _aspects(tree: exp.Query, schema: Names) -> dict[str, list[str]]:
         ],
         "limit": [phrase(limit.expression, schema)] if limit else [],
         "distinct": ["without repeats"] if first.args.get("distinct") else [],
+        "tables": sorted(tables_used(tree, schema)),
     }
 
 

@@ -10,6 +10,7 @@ from workbench.database.values import mentioned_values
 from workbench.datasets import load_dataset
 from workbench.dialogue.periods import period_notes
 from workbench.dialogue.state import State, state_of
+from workbench.prompting.alignment import name_words
 from workbench.prompting.relevance import narrowed
 from workbench.prompting.schema_formats import shown_name, write_schema
 from workbench.prompting.steps import single_line
@@ -124,7 +125,9 @@ def _block(db: Database, turns: list[dict[str, Any]]) -> str:
 
 def _notes(db: Database, utterance: str, states: Sequence[State]) -> Notes:
     filters = [state.filters for state in states] or [()]
-    return Notes(period_notes(utterance, filters[-1], filters[:-1]), _values(db, utterance))
+    words = {word for columns in db.schema.names.values() for name in columns for word in name_words(name)}
+    has_dates = "date" in words and "year" not in words
+    return Notes(period_notes(utterance, filters[-1], filters[:-1], has_dates), _values(db, utterance))
 
 
 @lru_cache(maxsize=1024)

@@ -26,6 +26,7 @@ _QUARTER = re.compile(rf"\b(?:Q([1-4])|({'|'.join(_ORDINALS)}) quarter)\b(?:,? (
 _MONTH = re.compile(
     rf"\b(?:({'|'.join(_MONTH_NAMES)}),? (?:of )?(\d{{4}})|(?<=\bin )({'|'.join(_MONTH_NAMES)})\b)", re.I
 )
+_YEAR = re.compile(r"\b(?:in|for|of|about|during) ((?:19|20)\d\d)\b(?![-/.]\d)", re.I)
 _GROWTH = re.compile(r"\b(?:growth|grew|grown?|increased?|decreased?|declined?)\b", re.I)
 
 _COLUMN = r'((?:(?:"[^"]+"|\w+)\.)?(?:"[^"]+"|\w+))'
@@ -49,11 +50,18 @@ class Period(NamedTuple):
         return f"{self.column} >= '{self.start}' AND {self.column} < '{self.end}'"
 
 
-def period_notes(utterance: str, filters: Sequence[str], earlier_filters: Sequence[Sequence[str]] = ()) -> list[str]:
-    """A condition for each period that the utterance names. Growth compares the active period with an earlier one."""
+def period_notes(
+    utterance: str, filters: Sequence[str], earlier_filters: Sequence[Sequence[str]] = (), has_dates: bool = False
+) -> list[str]:
+    """A condition for each period that the utterance names. Growth compares the active period with an earlier one.
+
+    A bare year becomes a range of dates only where a period is active, or the database `has_dates` and no years.
+    """
     with suppress(ValueError, OverflowError):  # a date that the calendar lacks costs a hint, not the turn
         active = active_period(filters)
         named = dict(_named_periods(utterance, active))
+        for year in _YEAR.findall(utterance) if not named and (has_dates or active) else ():
+            named[year] = Period(*_span(year), *(active[2:] if active else ()))
         if not named and active and _GROWTH.search(utterance):
             others = (period for period in map(active_period, earlier_filters[::-1]) if period and period != active)
             named = dict(zip(("from", "to"), sorted([active, next(others, _before(active))]), strict=True))

@@ -1,10 +1,15 @@
 """Replies kept on disk, so that no prompt is paid for twice."""
 
 import json
+import os
 import sqlite3
+import threading
+from collections import deque
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
 
 from workbench import paths
 from workbench.errors import StoreError
@@ -12,6 +17,9 @@ from workbench.models.protocol import Model, Reply, Request, Watch, follows_gram
 from workbench.models.recorded import recorded_reply
 
 FORMAT_VERSION = 1
+
+_ONE_AT_A_TIME = threading.Lock()
+_UNSAVED: deque[tuple[str, str]] = deque()
 
 
 @dataclass(frozen=True)
@@ -38,9 +46,17 @@ class CachedModel:
             return reply
         reply = self.model.complete(request, watch)
         if reply.text.strip():  # an empty reply is often a server's passing fault
-            with _open_cache() as cache:
-                cache.execute("INSERT OR REPLACE INTO reply VALUES (?, ?)", (key, json.dumps(reply.stored())))
+            _keep(key, reply)
         return reply
+
+
+def _keep(key: str, reply: Reply) -> None:
+    """Replies that arrive together share a transaction, as each one waits for the disk."""
+    _UNSAVED.append((key, json.dumps(reply.stored())))
+    with _open_cache() as cache:
+        if rows := [_UNSAVED.popleft() for _ in range(len(_UNSAVED))]:
+            values = ", ".join(["(?, ?)"] * len(rows))
+            cache.execute(f"INSERT OR REPLACE INTO reply VALUES {values}", [value for row in rows for value in row])
 
 
 def _cached_reply(key: str) -> Reply | None:
@@ -53,8 +69,11 @@ def _cached_reply(key: str) -> Reply | None:
 def _open_cache() -> Iterator[sqlite3.Connection]:
     path = paths.home() / "replies.sqlite"
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as cache:
+        # Threads take turns here, because SQLite makes each that finds the file busy sleep.
+        with _ONE_AT_A_TIME:
+            if not path.exists():
+                _connection.cache_clear()
+            cache = _connection(path, os.getpid())
             (version,) = cache.execute("PRAGMA user_version").fetchone()
             if version > FORMAT_VERSION:
                 raise StoreError(f"The reply cache {path} was written by a newer workbench. Upgrade to use it.")
@@ -64,3 +83,9 @@ def _open_cache() -> Iterator[sqlite3.Connection]:
             yield cache
     except (sqlite3.Error, OSError) as error:
         raise StoreError(f"The reply cache {path} cannot be used: {error}.") from None
+
+
+@lru_cache(maxsize=1)
+def _connection(path: Path, process: int) -> sqlite3.Connection:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return sqlite3.connect(path, timeout=60, isolation_level=None, check_same_thread=False)

@@ -11,11 +11,11 @@ from importlib.resources import files
 from typing import Any
 from urllib.parse import urlsplit
 
-from workbench.errors import ContextWindowError, InputError, ModelError
+from workbench.errors import ContextWindowError, InputError, ModelError, Stopped
 from workbench.models.protocol import Reply, Request, Token, Watch
+from workbench.models.retries import Retrier
 from workbench.models.streaming import ReplyStream
 
-MAX_RETRIES = 3
 TIMEOUT_SECONDS = 300
 # Hidden reasoning is charged against the same limit as the reply.
 REASONING_TOKENS = 8_000
@@ -38,6 +38,7 @@ class RemoteModel:
         self._secrets = [secret for secret in (key, parts.password, parts.query) if secret and len(secret) > 3]
         # Reasoning models, and some servers, refuse settings. Each refusal is learnt once, from the error.
         self._refused: set[str] = set()
+        self._retrier = Retrier()
 
     def complete(self, request: Request, watch: Watch) -> Reply:
         watch.on_send(self.address, self._message(request))
@@ -47,7 +48,7 @@ class RemoteModel:
         tokens: list[Token] = []
         usage: dict[str, int] = {}
         finish = None
-        with closing(_stoppable(self._chunks(request), watch)) as chunks:
+        with closing(_stoppable(self._chunks(request, watch), watch)) as chunks:
             for chunk in chunks:
                 usage = chunk.get("usage") or usage
                 for choice in (chunk.get("choices") or [])[:1]:
@@ -66,11 +67,11 @@ class RemoteModel:
             seconds=round(time.perf_counter() - started, 3),
         )
 
-    def _chunks(self, request: Request) -> Iterator[dict[str, Any]]:
+    def _chunks(self, request: Request, watch: Watch) -> Iterator[dict[str, Any]]:
         import openai
 
         try:
-            response = self._send(request)
+            response = self._retrier.call(lambda: self._send(request), watch)
             with closing(response.http_response):
                 if "event-stream" not in response.headers.get("content-type", ""):
                     whole = response.http_response
@@ -78,10 +79,10 @@ class RemoteModel:
                     choices = [{"finish_reason": "stop"} | choice for choice in whole.json()["choices"]]
                     yield whole.json() | {"choices": choices}
                 else:
-                    yield from (chunk.to_dict(warnings=False) for chunk in response.parse())
+                    yield from response.parse(to=openai.Stream[object])
         except openai.APIStatusError as error:
             raise self._explained(error) from None
-        except ModelError:
+        except (ModelError, Stopped):
             raise
         except Exception as error:  # the client passes on its transport's own errors, and any may quote the key
             cause = self._hide_secrets(f"{type(error).__name__}: {error}")
@@ -149,9 +150,7 @@ class RemoteModel:
 
         if not self._key and self._url == _OPENAI:
             raise ModelError("OPENAI_API_KEY is not set. Set it, or set OPENAI_BASE_URL to a server that needs no key.")
-        return openai.OpenAI(
-            base_url=self._url, api_key=self._key or "none", max_retries=MAX_RETRIES, timeout=TIMEOUT_SECONDS
-        )
+        return openai.OpenAI(base_url=self._url, api_key=self._key or "none", max_retries=0, timeout=TIMEOUT_SECONDS)
 
 
 def chat_instruction() -> str:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from workbench.sql.columns import Names, pair_of, sources, table_of
+from workbench.sql.columns import Names, pair_of, sources, spelling, table_of
 from workbench.sql.parse import render
 
 _COMPARISONS: dict[type, tuple[str, str]] = {
@@ -41,8 +41,8 @@ def describe_clauses(tree: exp.Query, schema: Names) -> list[str]:
 
 
 def phrase(node: exp.Expr, schema: Names) -> str:
-    """One value or condition in words. One that holds a query is left as SQL."""
-    return render(node) if node.find(exp.Query) else _Narrator(schema).phrase(node)
+    """One value or condition in words that do not depend on the query around it. One that holds a query stays SQL."""
+    return render(node) if node.find(exp.Query) else _Narrator(schema, is_alone=True).phrase(node)
 
 
 def listed(items: Sequence[str]) -> str:
@@ -50,7 +50,8 @@ def listed(items: Sequence[str]) -> str:
 
 
 class _Narrator:
-    def __init__(self, schema: Names) -> None:
+    def __init__(self, schema: Names, is_alone: bool = False) -> None:
+        self._is_alone = is_alone
         self.lines: list[str] = []
         self._schema = schema
 
@@ -154,7 +155,9 @@ class _Narrator:
         if isinstance(node, exp.Column) and (pair := pair_of(node, self._schema)):
             select = node.find_ancestor(exp.Select)
             if not self._is_read_twice(pair[0], node):
-                return ".".join(pair) if select and select.args.get("joins") else pair[1]
+                is_shared = sum(spelling(pair[1], columns) is not None for columns in self._schema.values()) > 1
+                needs_table = is_shared if self._is_alone else select and select.args.get("joins")
+                return ".".join(pair) if needs_table else pair[1]
         return render(node)
 
 

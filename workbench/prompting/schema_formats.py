@@ -1,5 +1,7 @@
 """The two ways a prompt shows a schema: API Docs, and Create Table + Select 3."""
 
+from functools import lru_cache
+
 from workbench.database import Database, Table
 from workbench.errors import QueryError
 from workbench.prompting.steps import single_line
@@ -12,6 +14,11 @@ _LONGEST_SHOWN_VALUE = 60
 
 
 def write_schema(db: Database, schema_format: str, lower_case: bool = False) -> str:
+    # Rows can change while a database is open, so a format that shows them is written anew each time.
+    return (_remembered if schema_format == "api_docs" else _written)(db, schema_format, lower_case)
+
+
+def _written(db: Database, schema_format: str, lower_case: bool) -> str:
     tables = [
         {
             "name": shown_name(written_name(table.name), lower_case),
@@ -22,6 +29,9 @@ def write_schema(db: Database, schema_format: str, lower_case: bool = False) -> 
         for table in db.schema.tables
     ]
     return fill(schema_format, tables=tables)
+
+
+_remembered = lru_cache(maxsize=64)(_written)
 
 
 def shown_name(name: str, lower_case: bool) -> str:

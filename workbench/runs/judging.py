@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from workbench.datasets import Dataset, Example
@@ -25,13 +26,13 @@ class Judge:
         self.dataset = dataset
         self._suites: dict[str, Suite] = {}
         self._lock = threading.Lock()
+        self._outline = lru_cache(1024)(lambda sql, db_id: outline(sql, dataset.schema(db_id)))
 
     def result(
         self, example: Example, sql: str | None, details: Mapping[str, Any] | None = None, **fields: Any
     ) -> Result:
         verdicts, ran = self._executed(example, sql) if example.db_id in self.dataset.database_paths else ({}, {})
-        schema = self.dataset.schema(example.db_id)
-        gold, predicted = outline(example.sql, schema), outline(sql, schema)
+        gold, predicted = self._outline(example.sql, example.db_id), self._outline(sql, example.db_id)
         verdicts["em"] = int(exact_match(gold, predicted))
         # As in the QDecomp paper, a test-suite pass makes every component right.
         matches = component_matches(gold, predicted).items()

@@ -1,6 +1,7 @@
 """The one runner: it works through an experiment's examples, saves each as it finishes, and resumes."""
 
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager, suppress
@@ -109,6 +110,8 @@ class _Attempt:
         self.failures_in_a_row = 0
         self.abandoned = False
         self.lock = threading.Lock()
+        self.places = threading.Semaphore()
+        self.unsaved: deque[Result] = deque()
 
     def unfinished(self) -> list[Chain]:
         """Untried chains first, so that examples which always fail cannot hold up the others."""
@@ -120,7 +123,9 @@ class _Attempt:
             for chain in chains:
                 self._follow(chain)
             return
-        with ThreadPoolExecutor(workers) as pool:
+        # Twice the threads, so that one which is saving does not keep another's call waiting.
+        self.places = threading.Semaphore(workers)
+        with ThreadPoolExecutor(2 * workers) as pool:
             try:
                 for future in as_completed([pool.submit(self._follow, chain) for chain in chains]):
                     future.result()
@@ -133,20 +138,27 @@ class _Attempt:
 
     def _follow(self, chain: Chain) -> None:
         for position, index in enumerate(chain):
-            if self.abandoned:
-                return
             if index in self.results:
                 continue
-            self.watch.raise_if_stopped()
-            try:
-                result = self.experiment.solve(index, [self.results[i] for i in chain[:position]], self.watch)
-            except ModelError as error:
-                self._note_failure(index, error)
-                return
-            with self.lock:
-                store.save_run(replace(self.run, results=(result,)))
-                self.results[index] = result
-                self.failed.discard(index)
+            with self.places:
+                if self.abandoned:
+                    return
+                self.watch.raise_if_stopped()
+                try:
+                    earlier = [self.results[i] for i in chain[:position]]
+                    self.unsaved.append(self.experiment.solve(index, earlier, self.watch))
+                except ModelError as error:
+                    self._note_failure(index, error)
+                    return
+            self._save()
+
+    def _save(self) -> None:
+        """All that has finished meanwhile goes in one transaction, as each one waits for the disk."""
+        with self.lock:
+            if results := tuple(self.unsaved.popleft() for _ in range(len(self.unsaved))):
+                store.save_run(replace(self.run, results=results))
+                self.results.update({result.index: result for result in results})
+                self.failed.difference_update(result.index for result in results)
                 self.failures_in_a_row = 0
                 self.report()
 

@@ -53,7 +53,7 @@ class Drawing:
         return self.sql[self.lexemes[node.lexemes[0]].start : self.lexemes[node.lexemes[-1]].end]
 
     def absent_from(self, other: "Drawing") -> set[int]:
-        """The nodes that the other tree lacks: there is no node of that type left under the same line of ancestors."""
+        """The nodes that the other tree lacks: none of their type is left at the same place in a SELECT."""
         left = Counter(other._lineages())
         absent = set()
         for place, lineage in enumerate(self._lineages()):
@@ -65,7 +65,9 @@ class Drawing:
     def _lineages(self) -> list[tuple[str, ...]]:
         lineages: list[tuple[str, ...]] = []
         for node in self.nodes:
-            lineages.append((*(lineages[node.parent] if node.parent >= 0 else ()), node.label))
+            lineages.append(
+                (*(lineages[node.parent] if node.parent >= 0 and node.label != "Select" else ()), node.label)
+            )
         return lineages
 
 

@@ -32,4 +32,4 @@ def tabulate(sweep: "Sweep", view: str | None) -> pd.DataFrame:
         "view": view,
         **({"metric_models": rows[0].cells[0].named["metric_models"]} if sweep.kind == "captions" else {}),
     }
-    return table
+    return table.drop(columns="status") if view == "selection" else table  # which no run of the sweep gives
