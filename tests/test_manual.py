@@ -1,0 +1,60 @@
+"""The examples of the README and the manual run, their commands exist, and their links lead somewhere."""
+
+import json
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+import workbench as wb
+from workbench.cli import app
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = [ROOT / "README.md", ROOT / "data/teaching/README.md", *sorted((ROOT / "docs").glob("*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+
+
+@each_page
+def test_python_examples_run(page, tmp_path, monkeypatch, server, no_live_model, request):
+    code = "".join(re.findall(r"```python\n(.*?)```", page.read_text(), re.S))
+    if 'load_dataset("spider"' in code:
+        monkeypatch.setenv("WORKBENCH_DATASETS", str(request.getfixturevalue("shared") / "datasets"))
+    data = wb.load_dataset("teaching")
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(data.database("outdoor_shop").path, "shop.sqlite")
+    Path("sales.csv").write_text("day;amount\n31.01.2024;1,50\n")
+    Path("my_questions.csv").write_text("question,query\nList the products.,SELECT name FROM product\n")
+    Path("predictions.txt").write_text("".join(f"{example.sql}\n" for example in data))
+    made = []
+    monkeypatch.setattr("ipywidgets.Widget._widget_construction_callback", made.append)
+    exec(compile(code, page.name, "exec"), {})
+    for widget in (widget for widget in made if hasattr(widget, "task")):
+        assert widget.task.wait(120) and not widget.task.error
+        getattr(widget, "survey", widget.task).stop()
+
+
+@each_page
+def test_commands_and_their_options_exist(page):
+    for line in re.findall(r"(?m)^(?:torchrun .* -m )?workbench (.*?)(?:  .*)?$", page.read_text()):
+        assert CliRunner().invoke(app, [*shlex.split(line), "--help"]).exit_code == 0, line
+
+
+@pytest.mark.parametrize("page", [*PAGES, *sorted((ROOT / "notebooks").rglob("*.ipynb"))], ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    text = page.read_text()
+    if page.suffix == ".ipynb":
+        text = "".join(line for cell in json.loads(text)["cells"] for line in cell["source"])
+    for target, anchor in re.findall(r"\]\((?!https?:)([\w./-]*)(?:#([\w-]+))?\)", text):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        headings = re.findall(r"(?m)^#+ (.*)", linked.read_text()) if anchor else []
+        assert not anchor or anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+
+
+def test_the_reference_lists_every_public_name_and_the_start_page_every_notebook():
+    reference, start = ((ROOT / name).read_text() for name in ("docs/reference.md", "notebooks/00_start.ipynb"))
+    assert [name for name in wb.__all__ if not re.search(rf"`(wb\.)?{name}`", reference)] == []
+    assert [path.name for path in (ROOT / "notebooks").rglob("*.ipynb") if path.name not in start] == ["00_start.ipynb"]
