@@ -41,6 +41,8 @@ class RemoteModel:
         self._retrier = Retrier()
 
     def complete(self, request: Request, watch: Watch) -> Reply:
+        if not self._key and self._url == _OPENAI:
+            raise ModelError("OPENAI_API_KEY is not set. Set it, or set OPENAI_BASE_URL to a server that needs no key.")
         watch.on_send(self.address, self._message(request))
         started = time.perf_counter()
         stop = self._stop(request)
@@ -148,8 +150,6 @@ class RemoteModel:
     def _client(self) -> Any:
         import openai
 
-        if not self._key and self._url == _OPENAI:
-            raise ModelError("OPENAI_API_KEY is not set. Set it, or set OPENAI_BASE_URL to a server that needs no key.")
         return openai.OpenAI(base_url=self._url, api_key=self._key or "none", max_retries=0, timeout=TIMEOUT_SECONDS)
 
 

@@ -15,13 +15,13 @@ from workbench.runs.captions import CAPTIONS
 from workbench.runs.corrections import CORRECTIONS
 from workbench.runs.dialogues import DIALOGUES
 from workbench.runs.questions import QUESTIONS
-from workbench.runs.run import model_settings, sample_settings
+from workbench.runs.run import described, model_settings, sample_settings
 from workbench.runs.runner import Experiment
 from workbench.runs.tasks import Settings, Task
 
 TASKS = {task.kind: task for task in (QUESTIONS, CORRECTIONS, CAPTIONS, DIALOGUES)}
 # What a stored run says about its data, beside the settings that it was asked with.
-_DESCRIBING = ("dataset", "split", "fingerprint", "databases", "given_db", "pool", "oracle")
+_DESCRIBING = ("dataset", "split", "fingerprint", "databases", "file", "given_db", "pool", "oracle")
 
 # A name or a path, a split, and the database of own questions that name none.
 Place = tuple[str, str, Database | None]
@@ -59,7 +59,7 @@ class Cell:
         """Every setting as a plain value, for a table."""
         data = self.data if self.is_present else None
         own = {name: self.named.get(name, value) for name, value in self.task.completed(self.settings).items()}
-        pool = {"pool": self._pool_name} if "pool" in own else {}
+        pool = {"pool": self._pool.get("dataset")} if "pool" in own else {}
         shown = {"dataset": data.name if data else self.dataset, "split": self.split, "sample": self.sample}
         return {**shown, "sample_seed": self.sample_seed, "model": self.named["model"], **own, **pool}
 
@@ -84,20 +84,21 @@ class Cell:
     def is_answered_by(self, kind: str, settings: Mapping[str, Any]) -> bool:
         if kind != self.kind or {k: v for k, v in settings.items() if k not in _DESCRIBING} != self.named:
             return False
-        if "pool" in settings and settings["pool"]["dataset"] != (
-            self._pool_name or self.task.usual_pool(settings["dataset"])
-        ):
-            return False
+        if "pool" in settings:
+            pool = self._pool or {"dataset": self.task.usual_pool(settings["dataset"])}
+            if not pool.items() <= settings["pool"].items():
+                return False
         if self.is_present:
             return settings["fingerprint"] == self.data.fingerprint
         return (settings["dataset"], settings["split"]) == (self.dataset, self.split)
 
     @cached_property
-    def _pool_name(self) -> str | None:
+    def _pool(self) -> dict[str, Any]:
+        """As much as is known of the pool that was given."""
         try:
-            return _opened(*self.pool).name if self.pool else None
+            return described(_opened(*self.pool)) if self.pool else {}
         except DatasetError:
-            return self.pool[0] if self.pool else None
+            return {"dataset": self.pool[0]} if self.pool else {}
 
 
 def _opened(place: str, split: str, db: Database | None) -> Dataset:

@@ -129,8 +129,10 @@ class Run:
 
 
 def described(dataset: Dataset) -> dict[str, Any]:
-    given = {"given_db": [str(db.path), db.reading]} if (db := dataset.given_db) else {}
-    return {"dataset": dataset.name, "split": dataset.split, "fingerprint": dataset.fingerprint, **given}
+    # A user's own set cannot be found again by its name.
+    own: dict[str, Any] = {"file": str(dataset.path)} if dataset.is_own else {}
+    own |= {"given_db": [str(db.path), db.reading]} if (db := dataset.given_db) else {}
+    return {"dataset": dataset.name, "split": dataset.split, "fingerprint": dataset.fingerprint, **own}
 
 
 def dataset_settings(dataset: Dataset) -> dict[str, Any]:
@@ -165,7 +167,7 @@ def costs(calls: Sequence[Reply]) -> dict[str, Any]:
 def find_dataset(description: Mapping[str, Any], last_seen: str) -> Dataset:
     """The data set that `described` gave this for: where it was last seen, or else by its name."""
     problems = []
-    for place in filter(None, (last_seen, description["dataset"])):
+    for place in filter(None, (description.get("file"), last_seen, description["dataset"])):
         try:
             path, reading = description.get("given_db", ("", {}))
             data = load_dataset(place, description["split"], db=Database(path, **reading) if path else None)

@@ -93,7 +93,7 @@ class Sweep:
 
     def estimate(self, workers: int = 1) -> Estimate:
         """The calls, tokens and time that `run` would take. No model is asked."""
-        return sum((each for _, _, each in self._left(workers)), Estimate())
+        return sum((each for _, each in self._left(workers)), Estimate())
 
     def run(
         self,
@@ -109,14 +109,14 @@ class Sweep:
         """Do what is missing, `workers` examples at a time, here or on an `executor`. A second call resumes."""
         limits, watch = Limits(token_budget, calls_per_minute, tokens_per_minute), watch or Watch()
         # Every cell is set up first, so that a missing database is found before hours are spent.
-        left = [(cell, cell.experiment(), done, cost) for cell, done, cost in self._left(workers)]
-        finished, failed, total = 0, 0, sum(done + cost.examples for _, _, done, cost in left)
+        left = [(cell, cell.experiment(), cost) for cell, cost in self._left(workers)]
+        finished, failed, total = 0, 0, sum(len(chain) for _, experiment, _ in left for chain in experiment.chains)
 
         def report(progress: Progress) -> None:
             if on_progress:
                 on_progress(Progress(finished + progress.done, failed + progress.failed, total))
 
-        for cell, experiment, _, cost in left:
+        for cell, experiment, cost in left:
             if watch.stop.is_set() or limits.is_spent:
                 break
             limits.expect(cost.calls / max(1, cost.examples), cost.tokens / max(1, cost.examples))
@@ -129,12 +129,12 @@ class Sweep:
             )
         return self
 
-    def _left(self, workers: int) -> list[tuple[Cell, int, Estimate]]:
+    def _left(self, workers: int) -> list[tuple[Cell, Estimate]]:
         listed, left = listed_runs(shipped=True), []
         for cell, run in zip(self.cells, self.runs(), strict=True):
             if not (run and run.complete):
                 done = len(run.results) if run else 0
-                left.append((cell, done, estimate(cell, done, _most_alike(cell, listed), workers)))
+                left.append((cell, estimate(cell, done, _most_alike(cell, listed), workers)))
         return left
 
 

@@ -62,6 +62,7 @@ class Batcher:
         self._thread = ThreadPoolExecutor(1, "model")
         self._tree = PrefixTree()
         self._in_tree: set[Lane] = set()
+        self._latest: Span | None = None
 
     @contextmanager
     def lane(self) -> Iterator[Lane]:
@@ -75,6 +76,7 @@ class Batcher:
                 self.lanes.remove(lane)
                 self._needs.pop(lane, None)
                 self._changed.notify()
+            self._thread.submit(self._tidy, {})  # the last reply of a batch has no later pass to free its memory
 
     def submit(self, lane: Lane, need: _Need) -> None:
         with self._changed:
@@ -86,10 +88,10 @@ class Batcher:
         while self._needs:
             with self._changed:
                 self._changed.wait_for(lambda: len(self._needs) == len(self.lanes), _SECONDS_FOR_STRAGGLERS)
-                needs, ended = dict(self._needs), self._in_tree - self.lanes
+                needs = dict(self._needs)
             try:
                 with torch.inference_mode():
-                    self._tidy(needs, ended)
+                    self._tidy(needs)
                     for lane, logits in self._pass(needs).items():
                         self._settled(lane, needs).set_result(logits)
             except Exception as error:  # each caller raises it in its own thread
@@ -101,17 +103,24 @@ class Batcher:
             self._needs.pop(lane, None)
         return needs[lane].logits
 
-    def _tidy(self, needs: dict[Lane, _Need], ended: set[Lane]) -> None:
+    def _tidy(self, needs: dict[Lane, _Need]) -> None:
+        """Give new lanes their place in the tree, and take over the replies of those that have ended."""
+        with self._changed:
+            ended = self._in_tree - self.lanes - needs.keys()
         self._in_tree -= ended
         for lane in ended:
             if lane.reply:
                 self._tree.adopt(lane.reply)
-        if begun := [lane for lane in needs if lane.reply is None]:
-            for lane in begun:
-                lane.start = len(needs[lane].tokens) - needs[lane].last
-                lane.reply = Span(self._tree.insert(needs[lane].tokens[: lane.start]), [])
-            self._in_tree.update(begun)
-            self._tree.trim([lane.reply for lane in self._in_tree if lane.reply], IDLE_CACHE_BYTES)
+        begun = [lane for lane in needs if lane.reply is None]
+        for lane in begun:
+            lane.start = len(needs[lane].tokens) - needs[lane].last
+            lane.reply = Span(self._tree.insert(needs[lane].tokens[: lane.start]), [])
+        self._in_tree.update(begun)
+        # The latest prompt stays however long it is, since an edit will want it.
+        self._latest = next((lane.reply for lane in begun[::-1]), self._latest)
+        if begun or ended:
+            in_use = [self._latest, *(lane.reply for lane in self._in_tree)]
+            self._tree.trim(filter(None, in_use), IDLE_CACHE_BYTES)
 
     def _pass(self, needs: dict[Lane, _Need]) -> dict[Lane, Any]:
         """Read a share of the unread prompts, and the newest tokens of every lane whose prompt is then known."""
