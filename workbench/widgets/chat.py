@@ -11,7 +11,7 @@ from workbench.dialogue.conversation import THRESHOLD, Conversation
 from workbench.dialogue.turns import BASES
 from workbench.errors import InputError
 from workbench.models import Model, Watch, load_model
-from workbench.widgets.panel import Fields, stylesheet
+from workbench.widgets.panel import Fields
 from workbench.widgets.picker import DatabasePanel
 from workbench.widgets.rendering import render
 
@@ -20,8 +20,6 @@ _TURNS_SHOWN = 30
 
 class Chat(DatabasePanel):
     """Opens on `db` or, without one, on the bundled databases, each with dialogues to try."""
-
-    _css = stylesheet("chat.css")
 
     def __init__(
         self,

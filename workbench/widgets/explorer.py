@@ -13,7 +13,7 @@ from workbench.prompting.settings import check_pool
 from workbench.retrieval.atlas import Atlas
 from workbench.retrieval.retriever import RETRIEVERS
 from workbench.retrieval.vectors import LAYERS, PUBLISHED_CLUSTERS, PUBLISHED_SIZES
-from workbench.widgets.panel import Fields, Panel, script, stylesheet, whole_number
+from workbench.widgets.panel import Fields, Panel, script, whole_number
 from workbench.widgets.rendering import render
 from workbench.widgets.tree_view import sides
 
@@ -29,7 +29,6 @@ class GraphExplorer(Panel):
     """`pool` is by default the bundled training set. The keywords are those of `wb.Retriever`; each picks `k`."""
 
     _esm = script("trees.js", "map.js")
-    _css = stylesheet("trees.css", "explorer.css")
     points = traitlets.Dict().tag(sync=True)
 
     def __init__(

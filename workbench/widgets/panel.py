@@ -36,7 +36,8 @@ def whole_number(text: str, what: str) -> int:
 
 class Panel(anywidget.AnyWidget):
     _esm = script()
-    _css = stylesheet()
+    # Sheets are global to the page. Were a later widget to bring the theme alone, it would override an earlier one's.
+    _css = stylesheet("trees.css", "studio.css", "inspector.css", "explorer.css", "chat.css")
 
     html = traitlets.Unicode().tag(sync=True)
     # Streamed text travels alone, so that a token does not cost a whole page. It fills the `data-stream` element.

@@ -22,7 +22,7 @@ from workbench.prompting.steps import read_columns
 from workbench.prompting.trials import Trial, try_sql, warnings_about
 from workbench.prompting.versions import History, Version, asking_code, changes, word_diff
 from workbench.sql.text import qualified_name
-from workbench.widgets.panel import Fields, script, stylesheet, whole_number
+from workbench.widgets.panel import Fields, script, whole_number
 from workbench.widgets.picker import DatabasePanel
 from workbench.widgets.rendering import render
 from workbench.widgets.tree_view import sides
@@ -52,7 +52,6 @@ class Studio(DatabasePanel):
     """
 
     _esm = script("trees.js")
-    _css = stylesheet("studio.css", "trees.css")
 
     def __init__(
         self,

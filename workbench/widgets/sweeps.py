@@ -128,6 +128,7 @@ class SweepPanel(Panel):
         return self.sweep.of(self.sweep.cells[at] for at in sorted(self._chosen))
 
     def _estimate_chosen(self) -> None:
+        self._message = ""
         if self._chosen and not self.task.label.startswith("Running"):
             chosen, workers, self._estimate = self._chosen_sweep(), self._limits["workers"], ""
             self.task.start(

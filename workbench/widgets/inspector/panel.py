@@ -29,7 +29,7 @@ from workbench.widgets.background import Background
 from workbench.widgets.inspector.case_view import evidence, python_for
 from workbench.widgets.inspector.listing import CHANGES, Filters, neighbour
 from workbench.widgets.inspector.report import export
-from workbench.widgets.panel import Fields, Panel, script, stylesheet
+from workbench.widgets.panel import Fields, Panel, script
 from workbench.widgets.rendering import render
 from workbench.widgets.studio import Studio
 from workbench.widgets.tree_view import sides
@@ -42,7 +42,6 @@ _SECONDS_BETWEEN_UPDATES = 0.5
 
 class InspectorPanel(Panel):
     _esm = script("inspector.js", "trees.js")
-    _css = stylesheet("inspector.css", "trees.css")
 
     def __init__(self, source: Source, model: Model | str | None, show_studio: Callable[[Studio | None], None]) -> None:
         super().__init__()

@@ -25,6 +25,10 @@ extensions.push(({ root, model, send }) => {
       const [x, y] = at(points.x[each], points.y[each]);
       if (x < -5 || y < -5 || x > surface.clientWidth + 5 || y > surface.clientHeight + 5) continue;
       if (cluster !== points.cluster[each]) pen.fillStyle = colour((cluster = points.cluster[each]));
+      if (radius < 2.5) {
+        pen.fillRect(x - 1.4, y - 1.4, 2.8, 2.8); // looks the same at this size, and is far quicker
+        continue;
+      }
       pen.beginPath();
       pen.arc(x, y, radius, 0, 2 * Math.PI);
       pen.fill();
