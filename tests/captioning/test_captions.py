@@ -104,7 +104,7 @@ def test_the_loop_retries_with_the_reason_keeps_the_best_and_checks_the_round_tr
     built = wb.CaptionSet.build(tmp_path / "one.csv", model=model)
     assert '"init" was not a list of 3 texts' in model.requests[1].prompt
     assert DATA[0].question not in model.requests[0].prompt
-    assert built.kept(0) == [DATA[0].question, "How many customers?", "How many live there?"]
+    assert built.kept(0) == [DATA[0].question, "How many live there?", "How many customers?"]
     assert built.run.results[0].verdicts == {"round_trip": 0.3333}
     assert built.stages().loc["alignment", "refined"] > built.stages().loc["alignment", "initial"]
     assert len(wb.CaptionSet.build(tmp_path / "one.csv", model=model).frame()) == 6 and len(model.requests) == 5

@@ -91,7 +91,7 @@ def test_removing_a_filter_and_undoing(books):
 
 def test_confidence_is_the_geometric_mean_over_the_sql_alone(books, server):
     def respond(body):
-        pieces = [("Maybe:\n```sql\n", 0.01), ("SELECT", 0.9), (" 1", 0.4), ("\n```", 0.01)]
+        pieces = [("Maybe:\n```sql\n", 0.01), ("SELECT", 0.9), ("\n  1", 0.4), ("\n```", 0.01)]
         return 200, [chat_chunks(text, logprob=math.log(p))[0] for text, p in pieces] + chat_chunks()
 
     server.respond = respond
@@ -184,6 +184,8 @@ def test_periods_are_resolved_against_the_active_filter(utterance, filters, star
 
 def test_periods_that_cannot_be_resolved_give_no_note():
     assert period_notes("the previous year", ["book.year = 2011"]) == ["previous year: book.year = 2010"]
+    assert period_notes("in 2024", [], date_column="d") == ["2024: d >= '2024-01-01' AND d < '2025-01-01'"]
+    assert period_notes("in 2024", []) == []
     assert period_notes("the previous quarter", []) == period_notes("last month", ["d = '2024-13-45'"]) == []
     assert period_notes("May I see the last name?", ["d LIKE '2023%'"]) == []
 

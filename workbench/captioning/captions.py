@@ -62,7 +62,7 @@ def caption(
     """The question that a query answers, in a model's words. `pool` is by default the bundled training questions."""
     sql = shown_sql(sql)
     pool = _bundled_pool() if pool is None else pool
-    check_retrieval(shots, retriever, layer)
+    check_retrieval(shots, retriever, seed, layer)
     check_pool(pool)
     try:
         chosen = _demonstrations(sql, shots, pool, retriever, seed, layer)
@@ -101,7 +101,9 @@ def shown_sql(sql: str) -> str:
     return single_line(one_line(close_operators(sql))).rstrip("; ").encode(errors="replace").decode()
 
 
-def check_retrieval(shots: Any, retriever: str, layer: str) -> None:
+def check_retrieval(shots: Any, retriever: str, seed: Any, layer: str) -> None:
+    if not isinstance(seed, Integral):
+        raise InputError(f"seed is a whole number, not {seed!r}.")
     check_choice("retriever", retriever, RETRIEVERS)
     check_choice("graph layer", layer, LAYERS)
     if not isinstance(shots, Integral) or not 0 <= int(shots) <= MAX_SHOTS:

@@ -1,6 +1,7 @@
 """A turn's SQL from either back end, with its confidence and, on demand, other readings of the utterance."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -26,6 +27,8 @@ _BRANCHES = 3
 _SETTLED = 0.9
 _SQL_TOKENS = 200
 _BRANCH_TOKENS = 100
+# Someone is waiting, and a query that is still invalid after this much rewriting is seldom right in the end.
+_BACKTRACK_TOKENS = 300
 _STOP = ("\n", "\n###", "\n# ")
 
 
@@ -39,7 +42,7 @@ class Generation:
         self.request = Request(t5_input(situation) if is_trained else prompt_for(situation), _SQL_TOKENS, _STOP)
         if constraints and follows_grammars(model):
             self.request = replace(self.request, grammar=select_grammar(situation.shown_db.schema.names))
-            self.reply, _ = decode_valid_sql(self.transcript.ask, self.request, self._db)
+            self.reply, _ = decode_valid_sql(self.transcript.ask, self.request, self._db, _BACKTRACK_TOKENS)
         else:
             self.reply = self.transcript.ask(self.request)
             if constraints and (error := self._db.compile_error(extract_sql(self.reply.text) or "")):
@@ -81,10 +84,8 @@ def _tokens_of(sql: str | None, reply: Reply) -> Sequence[Token]:
     """A chat reply's words and fences around the SQL say nothing about it."""
     if sql is None:
         return []
-    start = reply.text.find(sql)
-    if start < 0:
-        return reply.tokens
+    # The query was put on one line when it was read.
+    found = re.search(r"\s+".join(map(re.escape, sql.split())), reply.text)
+    start, stop = found.span() if found else (0, len(reply.text))
     ends = accumulate(len(token.text) for token in reply.tokens)
-    return [
-        token for token, end in zip(reply.tokens, ends, strict=True) if start < end < start + len(sql) + len(token.text)
-    ]
+    return [token for token, end in zip(reply.tokens, ends, strict=True) if start < end < stop + len(token.text)]

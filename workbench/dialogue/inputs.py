@@ -125,9 +125,19 @@ def _block(db: Database, turns: list[dict[str, Any]]) -> str:
 
 def _notes(db: Database, utterance: str, states: Sequence[State]) -> Notes:
     filters = [state.filters for state in states] or [()]
-    words = {word for columns in db.schema.names.values() for name in columns for word in name_words(name)}
-    has_dates = "date" in words and "year" not in words
-    return Notes(period_notes(utterance, filters[-1], filters[:-1], has_dates), _values(db, utterance))
+    return Notes(period_notes(utterance, filters[-1], filters[:-1], _date_column(db)), _values(db, utterance))
+
+
+@lru_cache(maxsize=16)
+def _date_column(db: Database) -> str:
+    """The one column that a year can only refer to, if there is one."""
+    words = {(table, name): name_words(name) for table, columns in db.schema.names.items() for name in columns}
+    dated = [
+        pair
+        for pair in words
+        if {"date", "year"} & set(words[pair]) or "dates" in db.meanings.get(pair[0], {}).get(pair[1], "")
+    ]
+    return shown_name(qualified_name(*dated[0]), True) if len(dated) == 1 and "year" not in words[dated[0]] else ""
 
 
 @lru_cache(maxsize=1024)

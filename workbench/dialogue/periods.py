@@ -51,17 +51,17 @@ class Period(NamedTuple):
 
 
 def period_notes(
-    utterance: str, filters: Sequence[str], earlier_filters: Sequence[Sequence[str]] = (), has_dates: bool = False
+    utterance: str, filters: Sequence[str], earlier_filters: Sequence[Sequence[str]] = (), date_column: str = ""
 ) -> list[str]:
     """A condition for each period that the utterance names. Growth compares the active period with an earlier one.
 
-    A bare year becomes a range of dates only where a period is active, or the database `has_dates` and no years.
+    A bare year gets a condition only on the active period's column, or else on a given `date_column`.
     """
     with suppress(ValueError, OverflowError):  # a date that the calendar lacks costs a hint, not the turn
         active = active_period(filters)
         named = dict(_named_periods(utterance, active))
-        for year in _YEAR.findall(utterance) if not named and (has_dates or active) else ():
-            named[year] = Period(*_span(year), *(active[2:] if active else ()))
+        for year in _YEAR.findall(utterance) if not named and (date_column or active) else ():
+            named[year] = Period(*_span(year), *(active[2:] if active else (date_column,)))
         if not named and active and _GROWTH.search(utterance):
             others = (period for period in map(active_period, earlier_filters[::-1]) if period and period != active)
             named = dict(zip(("from", "to"), sorted([active, next(others, _before(active))]), strict=True))

@@ -22,9 +22,12 @@ class Backtrack(NamedTuple):
 
 
 def decode_valid_sql(
-    ask: Callable[[Request, str], Reply], request: Request, db: Database
+    ask: Callable[[Request, str], Reply], request: Request, db: Database, spare_tokens: float = math.inf
 ) -> tuple[Reply, list[Backtrack]]:
-    """The reply to a request whose grammar ends in one line of SQL. If no restart helps, it holds the last attempt."""
+    """The reply to a request whose grammar ends in one line of SQL. If no restart helps, it holds the last attempt.
+
+    Once restarts have written `spare_tokens`, only mends that need no model are tried.
+    """
     reply = ask(request, "Answer")
     lead = reply.text[: reply.text.rstrip("\n").rfind("\n") + 1]
     backtracks: list[Backtrack] = []
@@ -52,12 +55,15 @@ def decode_valid_sql(
         begun = lead + restart.begun
         if restart.rest is not None:
             reply = _respliced(rejected, begun + restart.rest)
+        elif spare_tokens <= 0:
+            continue
         else:
             again = replace(request, begun=begun, avoid=restart.avoid, max_tokens=_TOKENS_AFTER_A_RESTART)
             try:
                 rest = ask(replace(again, hints=(sql_of(rejected),)), "Backtrack")
             except GrammarError:
                 continue  # the new start is itself outside the grammar
+            spare_tokens -= len(rest.tokens)
             reply = replace(rest, text=begun + rest.text, tokens=_respliced(rejected, begun).tokens + rest.tokens)
         backtracks.append(Backtrack(error, sql_of(rejected).strip(), sql_of(reply).strip()))
     return reply, backtracks

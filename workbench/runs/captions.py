@@ -79,7 +79,7 @@ def _usual_pool(dataset: str) -> str:
 
 def _named(settings: Settings) -> dict[str, Any]:
     full = CAPTIONS.completed(settings)
-    check_retrieval(full["shots"], full["retriever"], full["layer"])
+    check_retrieval(full["shots"], full["retriever"], full["seed"], full["layer"])
     named = {"shots": int(full["shots"]), "metric_models": vars(MetricModels.of(full["metric_models"]))}
     if full["shots"]:
         named |= {"retriever": full["retriever"], "seed": int(full["seed"]), "layer": full["layer"]}

@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -140,7 +141,9 @@ def dataset_settings(dataset: Dataset) -> dict[str, Any]:
     return {**described(dataset), "databases": dataset.database_fingerprint()}
 
 
-def sample_settings(sample: int | None, seed: int) -> dict[str, int]:
+def sample_settings(sample: object, seed: object) -> dict[str, int]:
+    if not isinstance(sample, Integral | None) or not isinstance(seed, Integral):
+        raise InputError(f"sample and sample_seed are whole numbers, not {sample!r} and {seed!r}.")
     return {} if sample is None else {"sample": int(sample), "sample_seed": int(seed)}
 
 

@@ -180,6 +180,8 @@ def _cell(
 def _place(data: Data, split: str) -> Place:
     if isinstance(data, Dataset):
         return str(data.path), data.split, data.given_db
+    if not isinstance(data, str | os.PathLike):
+        raise InputError(f"A data set is given by its name or its path, not as {data!r}.")
     if data in BENCHMARKS:
         return str(data), split, None
     # Absolute, since a worker has its own working directory.

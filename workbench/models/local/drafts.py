@@ -12,8 +12,8 @@ from collections.abc import Sequence
 _LONGEST_MATCH = 12
 _LONGEST_DRAFT = 23
 _MOST_PLACES = 200
-# What a right guess saves on a processor, in units of what checking it costs: its own token with its attention, and its reply's share
-# of a pass. A guess that is too unlikely to pay is not checked.
+# What a right guess saves on a processor, in units of what checking it costs: its own token with its attention,
+# and its reply's share of a pass. A guess that is too unlikely to pay is not checked.
 _SAVED_TOKEN = 1.6
 _SAVED_PASS = 2.0
 # Each earlier place votes for the token that followed it. A longer match counts for more, and so does a place in
