@@ -65,6 +65,7 @@ def _profiles(names: Sequence[str], prefix: str, unit: str) -> Callable[[pd.Data
                 shown = f"{label} ({status})" if status != "done" else str(label)
                 axes.plot(names, row, **SERIES[number % len(SERIES)], label=shown if axes is panels[0] else None)
             axes.set_title(heading, size=9.5, color=INK)
+            axes.set_xlim(-0.3, len(names) - 0.7)
             axes.set_ylim(0, 100)
             axes.grid(axis="y", color=RULE)
         panels[0].set_ylabel(unit, color=MUTED, size=9.5)

@@ -26,6 +26,7 @@ def plot_training(*folders: str | os.PathLike[str]) -> Figure:
             linestyle=("-", "--", ":")[number % 3],
             label=f"{folder.name} ({told})",
         )
+    axes.set_xlim(0, max(1, axes.get_xlim()[1]))
     axes.set_yscale("log")
     axes.yaxis.set_major_formatter(ScalarFormatter())
     axes.set_xlabel("Step", color=MUTED, size=9.5)
