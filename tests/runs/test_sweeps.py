@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import threading
 import time
@@ -85,7 +86,7 @@ def test_many_calls_at_once_to_a_server_that_often_fails_lose_nothing(server):
     assert [(len(run.results), run.failures) for run in runs] == [(24, {})] * 2 and len(calls) > 48
 
 
-def test_a_dask_cluster_finishes_a_sweep_and_its_scoring_though_a_worker_is_killed(server):
+def test_a_dask_cluster_finishes_a_sweep_and_its_scoring_though_a_worker_is_killed(server, command):
     with (
         LocalCluster(n_workers=2, threads_per_worker=2, host="127.0.0.1", dashboard_address=None) as cluster,
         Client(cluster) as client,
@@ -103,6 +104,8 @@ def test_a_dask_cluster_finishes_a_sweep_and_its_scoring_though_a_worker_is_kill
         (run,) = wb.Sweep(model="openai:any", method="standard").run(4, executor=client.get_executor()).runs()
         assert run.complete and all(result.verdicts["ts"] for result in run.results)
         assert len(set(pids)) == 2 and pids[0] not in client.run(os.getpid).values()
+        asked = ["--dataset", "teaching", "--sample", 2, "--method", "standard", "--seed", 1, "--model", "openai:any"]
+        assert "2 of 2 done" in command("run", *asked, "--scheduler", cluster.scheduler_address).stdout
         predictions = [example.sql for example in DATA[:12]] + ["SELECT 1"] * 12
         assert wb.score(DATA, predictions, executor=client.get_executor()).equals(wb.score(DATA, predictions))
 
@@ -161,6 +164,14 @@ def test_shipped_results_show_without_their_data_beside_the_published_figures():
 def test_a_bad_sweep_is_refused_before_it_starts(settings, cause):
     with pytest.raises(wb.WorkbenchError, match=cause):
         wb.Sweep(**settings)
+
+
+def test_a_finished_run_follows_its_data_set_to_another_folder(tmp_path):
+    shutil.copytree(DATA.path.parent, tmp_path / "here/mine")
+    wb.Sweep(tmp_path / "here/mine", model=Scripted(), sample=1).run()
+    (tmp_path / "here").rename(tmp_path / "there")
+    (run,) = wb.Sweep(tmp_path / "there/mine", model=Scripted(), sample=1).runs()
+    assert run.dataset().path.is_relative_to(tmp_path / "there")
 
 
 def test_the_command_estimates_and_sweeps(command, tmp_path):

@@ -49,14 +49,15 @@ def run(
     """Ask a model the questions of a data set and judge its SQL. The same command again resumes."""
     if context.invoked_subcommand is not None:
         return
-    if dataset is None:
+    axes = dict(map(_axis, vary or []))
+    if dataset is None and "dataset" not in axes:
         raise InputError("Give --dataset, such as `workbench run --dataset teaching`, or see `workbench run list`.")
     from workbench.runs.sweeps import Sweep
 
     settings: dict[str, Any] = {"split": split, "sample": sample, "sample_seed": sample_seed, "model": model}
     chosen = {"method": method, "shots": shots, "schema_format": schema_format, "seed": seed, "pool": pool}
     settings |= {name: value for name, value in chosen.items() if value is not None}
-    settings |= dict(map(_setting, more or [])) | dict(map(_axis, vary or []))
+    settings |= dict(map(_setting, more or [])) | axes
     sweep = Sweep(settings.pop("dataset", dataset), kind=kind, full_protocol=full_protocol, shipped=False, **settings)
     if pred and len(sweep) > 1:
         raise InputError("--pred takes one run. For a run of a sweep, use `workbench run export ID --pred FILE`.")

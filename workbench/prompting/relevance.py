@@ -9,7 +9,7 @@ from workbench.database import Database, Schema
 from workbench.database.joins import join_path, links
 from workbench.prompting.alignment import name_words, words_of
 
-# Every benchmark's schema is within these, and is shown whole. They come to about 3,000 tokens as API Docs.
+# Every schema of Spider is within these, and is shown whole. They come to about 3,000 tokens as API Docs.
 MAX_TABLES = 40
 MAX_COLUMNS = 600
 # Of a wider one, a prompt shows this many.

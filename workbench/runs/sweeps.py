@@ -202,6 +202,7 @@ def _best_run(cell: Cell, listed: Sequence[Listed]) -> Run | None:
         found = [
             run for run in found if not store.has_run(run.id) or run.settings.get("databases", databases) == databases
         ]
+        found = [replace(run, dataset_path=str(cell.data.path)) for run in found]  # it may have moved since
     return max(found, key=lambda run: len(run.results), default=None)
 
 
