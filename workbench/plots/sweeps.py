@@ -33,9 +33,9 @@ def _accuracy(table: pd.DataFrame, title: str) -> Figure:
         _dots(axes, table, "ts", BLUE, "o", "test suite", -0.13)
     _dots(axes, table, "ex", ORANGE, "s", "execution", 0.13 * ("ts" in table))
     if "published ts" in table:
-        axes.plot(
-            table["published ts"], range(len(table)), "D", color=INK, mfc="white", label="Codex, test suite (published)"
-        )
+        shots = table["published shots"].dropna().unique()
+        label = f"Codex{f' at {shots[0]:g} shots' if len(shots) == 1 else ''}, test suite (published)"
+        axes.plot(table["published ts"], range(len(table)), "D", color=INK, mfc="white", label=label)
     axes.set_xlim(0, 100)
     return _finished(figure, axes, "Right answers, % (bars: 95% interval)")
 
@@ -66,7 +66,7 @@ def _profiles(names: Sequence[str], prefix: str, unit: str) -> Callable[[pd.Data
                 axes.plot(names, row, **SERIES[number % len(SERIES)], label=shown if axes is panels[0] else None)
             axes.set_title(heading, size=9.5, color=INK)
             axes.set_xlim(-0.3, len(names) - 0.7)
-            axes.set_ylim(0, 100)
+            axes.set_ylim(-3, 103)
             axes.grid(axis="y", color=RULE)
         panels[0].set_ylabel(unit, color=MUTED, size=9.5)
         return _finished(figure, panels[0], "")

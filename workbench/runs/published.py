@@ -6,12 +6,13 @@ import pandas as pd
 
 from workbench import paths
 from workbench.errors import check_choice
+from workbench.runs.frames import Table
 
 
 def published(name: str) -> pd.DataFrame:
     """A published table, such as `prompting` or `captions`. An unknown name lists them; `attrs["source"]` cites it."""
     tables = json.loads((paths.shipped("data") / "metrics" / "published.json").read_bytes())["tables"]
     check_choice("published table", name, tables)
-    table = pd.DataFrame(tables[name]["rows"], columns=tables[name]["columns"])
+    table = Table(tables[name]["rows"], columns=tables[name]["columns"])
     table.attrs["source"] = tables[name]["source"]
     return table

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from workbench.errors import check_choice
+from workbench.runs.frames import Table
 from workbench.runs.tables import captions, dialogues, questions
 from workbench.runs.tables.rows import rows_of
 
@@ -25,7 +26,7 @@ def tabulate(sweep: "Sweep", view: str | None) -> pd.DataFrame:
     check_choice(f"view of {sweep.kind}", view, views)
     # Example sets are averaged, as in the QDecomp paper.
     rows = rows_of(sweep.cells, sweep.runs(), pooled="seed" if sweep.kind in ("questions", "corrections") else "")
-    table = pd.DataFrame.from_dict(
+    table = Table.from_dict(
         {row.label: {"status": row.status, **views[view](row, rows)} for row in rows}, orient="index"
     )
     table.attrs = {
