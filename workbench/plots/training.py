@@ -26,8 +26,9 @@ def plot_training(*folders: str | os.PathLike[str]) -> Figure:
             linestyle=("-", "--", ":")[number % 3],
             label=f"{folder.name} ({told})",
         )
-    axes.set_xlim(0, max(1, axes.get_xlim()[1]))
     axes.set_yscale("log")
+    if not any(len(line.get_xydata()) for line in axes.lines):
+        axes.set(xlim=(0, 1000), ylim=(0.1, 10))
     axes.yaxis.set_major_formatter(ScalarFormatter())
     axes.set_xlabel("Step", color=MUTED, size=9.5)
     axes.grid(color=RULE)
