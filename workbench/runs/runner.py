@@ -1,6 +1,7 @@
 """The one runner: it works through an experiment's examples, saves each as it finishes, and resumes."""
 
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -20,6 +21,7 @@ from workbench.runs.run import Result, Run
 MAX_WORKERS = 256
 MAX_FAILURES_IN_A_ROW = 10
 _PASSES = 2
+_SECONDS_TO_GATHER = 0.03
 
 Chain = Sequence[int]
 
@@ -111,6 +113,7 @@ class _Attempt:
         self.abandoned = False
         self.lock = threading.Lock()
         self.places = threading.Semaphore()
+        self.seconds_to_gather = 0.0
         self.unsaved: deque[Result] = deque()
 
     def unfinished(self) -> list[Chain]:
@@ -124,7 +127,7 @@ class _Attempt:
                 self._follow(chain)
             return
         # Twice the threads, so that one which is saving does not keep another's call waiting.
-        self.places = threading.Semaphore(workers)
+        self.places, self.seconds_to_gather = threading.Semaphore(workers), _SECONDS_TO_GATHER
         with ThreadPoolExecutor(2 * workers) as pool:
             try:
                 for future in as_completed([pool.submit(self._follow, chain) for chain in chains]):
@@ -155,6 +158,8 @@ class _Attempt:
     def _save(self) -> None:
         """All that has finished meanwhile goes in one transaction, as each one waits for the disk."""
         with self.lock:
+            if self.unsaved:
+                time.sleep(self.seconds_to_gather)
             if results := tuple(self.unsaved.popleft() for _ in range(len(self.unsaved))):
                 store.save_run(replace(self.run, results=results))
                 self.results.update({result.index: result for result in results})
