@@ -73,15 +73,15 @@ class RemoteModel:
         import openai
 
         try:
-            response = self._retrier.call(lambda: self._send(request), watch)
-            with closing(response.http_response):
-                if "event-stream" not in response.headers.get("content-type", ""):
-                    whole = response.http_response
+            events = self._retrier.call(lambda: self._send(request), watch)
+            with closing(events):
+                if "event-stream" not in events.response.headers.get("content-type", ""):
+                    whole = events.response
                     whole.read()
                     choices = [{"finish_reason": "stop"} | choice for choice in whole.json()["choices"]]
                     yield whole.json() | {"choices": choices}
                 else:
-                    yield from response.parse(to=openai.Stream[object])
+                    yield from events
         except openai.APIStatusError as error:
             raise self._explained(error) from None
         except (ModelError, Stopped):
@@ -93,11 +93,13 @@ class RemoteModel:
     def _send(self, request: Request) -> Any:
         import openai
 
-        endpoint = self._client.chat.completions if self._chat else self._client.completions
+        path = "/chat/completions" if self._chat else "/completions"
         while True:
             settings = self._settings(request)
             try:
-                return endpoint.with_raw_response.create(model=self._name, **self._input(request), **settings)
+                # The typed methods convert each body and chunk, which takes longer than all else that a call needs.
+                body = {"model": self._name, **self._input(request), **settings}
+                return self._client.post(path, body=body, cast_to=object, stream=True, stream_cls=openai.Stream[object])
             except (openai.BadRequestError, openai.UnprocessableEntityError, openai.PermissionDeniedError) as error:
                 complaint = error.param or error.message
                 refused = [name for name in settings if re.search(rf"\b{name}\b", complaint)]
