@@ -64,9 +64,7 @@ def main() -> None:
         seconds, computing = time.perf_counter() - started, time.process_time() - computing
     ideal = EXAMPLES * SECONDS / WORKERS
     print(f"Ideal: {ideal:.2f} s with no failure, {ideal / (1 - FAILING):.2f} s with each failed call made again")
-    print(
-        f"Measured, from a cold start: {seconds:.2f} s ({seconds / ideal:.2f} times the first), {computing:.1f} s of processor time"
-    )
+    print(f"Measured, from a cold start: {seconds:.2f} s, with {computing:.1f} s of processor time")
     print(f"{len(run.results):,} of {EXAMPLES:,} saved, {sum(result.verdicts['ts'] for result in run.results):,} right")
 
 
