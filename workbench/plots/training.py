@@ -27,7 +27,7 @@ def plot_training(*folders: str | os.PathLike[str]) -> Figure:
             label=f"{folder.name} ({told})",
         )
     axes.set_yscale("log")
-    if not any(len(line.get_xydata()) for line in axes.lines):
+    if not any(line.get_path() for line in axes.lines):
         axes.set(xlim=(0, 1000), ylim=(0.1, 10))
     axes.yaxis.set_major_formatter(ScalarFormatter())
     axes.set_xlabel("Step", color=MUTED, size=9.5)
