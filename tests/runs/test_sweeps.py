@@ -146,8 +146,8 @@ def test_shipped_results_show_without_their_data_beside_the_published_figures():
     with pytest.raises(wb.WorkbenchError, match="workbench data download yelp"):
         sweep.run()
     full = wb.Sweep("spider", sample=100, full_protocol=True)
-    assert [(c.named["shots"], c.named["seed"], c.sample, c.pool) for c in full.cells] == [
-        (8, s, None, ("spider", "train")) for s in range(5)
+    assert [(c.named["shots"], c.named["seed"], c.sample, c.described["pool"]) for c in full.cells] == [
+        (8, s, None, "spider") for s in range(5)
     ]
     assert list(full.table()["status"]) == ["not run"]
 

@@ -18,8 +18,8 @@ from workbench.models import Model, Watch, load_model
 from workbench.prompting.answer import checked_text
 from workbench.prompting.steps import single_line
 
-# A round figure. docs/conversation.md says how to choose one for a model.
-THRESHOLD = 0.9
+# Chosen for the default model on SParC's training dialogues; docs/conversation.md says how.
+THRESHOLD = 0.84
 MAX_TURNS = 10_000
 
 
