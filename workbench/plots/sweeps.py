@@ -121,19 +121,13 @@ def _confidence(table: pd.DataFrame, title: str) -> Figure:
     for number, (label, row) in enumerate(table[table["status"] == "done"].iterrows()):
         area = f", AUROC {row['auroc']:.2f}" if pd.notna(row.get("auroc")) else ""
         axes.plot(bands, [row[f"ex {band}"] for band in bands], **SERIES[number % len(SERIES)], label=f"{label}{area}")
-        for place, band in enumerate(bands):
-            axes.annotate(
-                f"n={row[f'turns {band}']:.0f}",
-                (place, row[f"ex {band}"]),
-                (5, 5),
-                textcoords="offset points",
-                size=8,
-                color=MUTED,
-            )
+    counts = table.reindex(columns=[f"turns {band}" for band in bands]).dropna().astype(int)
+    turns = (", ".join(map(str, counts[column])) for column in counts)
+    axes.set_xticks(range(len(bands)), [f"{band}\n{each}" for band, each in zip(bands, turns, strict=True)])
     axes.set_ylim(-5, 108)
     axes.set_ylabel("Right by execution, %", color=MUTED, size=9.5)
     axes.grid(axis="y", color=RULE)
-    return _finished(figure, axes, "Confidence")
+    return _finished(figure, axes, "Confidence, and each line's number of turns")
 
 
 def _threshold(table: pd.DataFrame, title: str) -> Figure:
