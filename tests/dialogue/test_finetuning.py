@@ -64,6 +64,22 @@ def test_a_stopped_training_resumes_to_the_same_losses(tiny, tmp_path):
         wb.finetune("teaching-dialogues", tmp_path, **options)
 
 
+def test_a_shared_result_names_the_folder_but_not_its_place(tiny, tmp_path, monkeypatch):
+    def sweep(model):
+        return wb.Sweep("teaching-dialogues", kind="dialogues", model=model, sample=1, constraints=False)
+
+    (run,) = sweep(wb.finetune("teaching-dialogues", tmp_path / "private/mine", base=tiny, steps=1)).run().runs()
+    run.export(tmp_path / "shared.json")
+    assert "private" not in (tmp_path / "shared.json").read_text()
+
+    monkeypatch.setenv("WORKBENCH_HOME", str(tmp_path / "a colleague"))
+    monkeypatch.chdir(tmp_path)
+    subprocess.run([sys.executable, "-m", "workbench", "run", "import", "shared.json"], check=True)
+    assert sweep("hf:mine").runs()[0].frame().prediction.equals(run.frame().prediction)
+    wb.finetune("teaching-dialogues", "mine", base=tiny, steps=1)
+    assert sweep("hf:mine").runs() == [None]
+
+
 def test_two_processes_train_one_model_under_torchrun(tiny, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]

@@ -61,6 +61,8 @@ def finetune(
         max_steps=steps,
         per_device_train_batch_size=batch_size,
         gradient_accumulation_steps=accumulation,
+        # Schemas differ so much in length that a random batch is about half padding.
+        train_sampling_strategy="group_by_length",
         # T5's own recipe. A constant rate also lets a finished training be taken further.
         optim="adafactor",
         learning_rate=learning_rate,

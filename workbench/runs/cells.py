@@ -82,7 +82,9 @@ class Cell:
         return self.task.experiment(self.data, self.sample, self.sample_seed, load_model(self.model), self.options)
 
     def is_answered_by(self, kind: str, settings: Mapping[str, Any]) -> bool:
-        if kind != self.kind or {k: v for k, v in settings.items() if k not in _DESCRIBING} != self.named:
+        # The name of a model's folder that is not here stands for the one that a shared result was made with.
+        ignored = _DESCRIBING if "model_origin" in self.named else (*_DESCRIBING, "model_origin")
+        if kind != self.kind or {k: v for k, v in settings.items() if k not in ignored} != self.named:
             return False
         if "pool" in settings:
             pool = self._pool or {"dataset": self.task.usual_pool(settings["dataset"])}

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 from pathlib import Path
@@ -31,7 +31,8 @@ def write_results(run: Run, path: Path) -> None:
         sources = _quotable(run)
         records = [_unquoted(record, sources(record)) for record in records]
     version = FORMAT_VERSION if run.kind == "captions" else _PLAIN_VERSION
-    head = {"format": FORMAT, "version": version, "kind": run.kind, "total": run.total, "settings": run.settings}
+    settings = _without_model_path(run.settings)
+    head = {"format": FORMAT, "version": version, "kind": run.kind, "total": run.total, "settings": settings}
     # A result a line keeps the differences between two commits readable.
     lines = ",\n".join(map(json.dumps, records))
     write_text(path, f'{json.dumps(head)[:-1]}, "results": [\n{lines}\n]}}\n')
@@ -92,6 +93,12 @@ def apply_edit(edit: Edit, question: str | None) -> str:
 
 def _words(text: str) -> list[str]:
     return re.findall(r"\s*(?:\w+|\S)|\s+", text)
+
+
+def _without_model_path(settings: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Where a model's folder lies is its owner's business. Its name and `model_origin` still tell it from others."""
+    kind, _, name = settings.get("model", "").partition(":")
+    return {**settings, "model": f"hf:{Path(name).name}"} if kind == "hf" and Path(name).is_absolute() else settings
 
 
 def _shareable(result: Result, question: str) -> dict[str, Any]:
