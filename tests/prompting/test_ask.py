@@ -6,8 +6,8 @@ import pytest
 import workbench as wb
 from tests.fakes import Scripted, chat_chunks
 from workbench.models import load_model
-from workbench.prompting.recording import bundled_answers
 from workbench.prompting.settings import METHODS
+from workbench.runs.recording import bundled_answers
 
 QUESTION = "List the titles of books from 2011."
 STEPS = (

@@ -7,7 +7,7 @@ pytestmark = pytest.mark.browser
 def test_estimate_budget_run_add_and_inspect(lab):
     code = "import workbench as wb\nwb.SweepRunner(wb.Sweep(sample=6, method=['standard', 'cot']) + wb.Sweep('yelp'))"
     runner = lab.run_code("sweep.ipynb", code)
-    expect(runner).to_contain_text("needs the data set yelp")
+    expect(runner).to_contain_text("workbench data download yelp")
     runner.get_by_label("teaching, standard").check()
     expect(runner).to_contain_text("6 examples: about 6 calls")
     runner.get_by_label("Token budget").fill("1500")

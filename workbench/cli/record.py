@@ -12,13 +12,9 @@ def record(
 ) -> None:
     """Record the default model's replies to the bundled questions. It resumes from the reply cache."""
     from workbench.models import DEFAULT_MODEL, load_model
-    from workbench.prompting.recording import record_method
-    from workbench.prompting.settings import METHODS
     from workbench.runs import recording
 
-    model = load_model(DEFAULT_MODEL)
-    for name in method or [*METHODS, *recording.RECORDINGS]:
-        if name in recording.RECORDINGS:
-            recording.record(name, model, folder, workers=12)
-        else:
-            record_method(name, model, folder, lambda answer: typer.echo(f"{answer.source}: {answer.sql}"))
+    for name in method or recording.RECORDINGS:
+        recording.record(
+            name, load_model(DEFAULT_MODEL), folder, 12, lambda reply: typer.echo(f"{reply.source}: {reply.text!r}")
+        )

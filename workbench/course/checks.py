@@ -29,7 +29,7 @@ _HINTS = {
     causes.MISSING_CONDITION: "The question narrows the rows in a way that your query does not.",
     causes.WRONG_CONDITION: "A condition is not quite the question's. Look at its edge.",
     causes.EXTRA_CONDITION: "Your query narrows the rows in a way that the question does not.",
-    causes.GROUPING: "Check what makes one group. Two things can share a name.",
+    causes.GROUPING: "Check what makes one group, and that there is one row for each.",
     causes.MISSING_OUTPUT: "The question asks for more than you show.",
     causes.EXTRA_OUTPUT: "You show more than the question asks for.",
     causes.ORDERING: "Check the order, and how many rows you keep.",

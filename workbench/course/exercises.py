@@ -26,7 +26,7 @@ class Exercises:
         return check(exercise, answer, self._data.database(exercise["database"]))
 
     def solutions(self) -> "pd.DataFrame":
-        import pandas as pd
+        from workbench.course.solutions import Solutions
 
         rows = {
             number: {
@@ -35,4 +35,4 @@ class Exercises:
             }
             for number, exercise in enumerate(self._all, 1)
         }
-        return pd.DataFrame.from_dict(rows, orient="index")
+        return Solutions(list(rows.values()), index=list(rows))

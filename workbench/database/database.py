@@ -56,7 +56,8 @@ class Database:
         try:
             self.schema = read_schema(self._connection())
         except sqlite3.Error as error:
-            raise DatabaseError(f"{os.fspath(path)} cannot be read as a SQLite database: {error}.") from None
+            others = " A table file's name ends in .csv, .tsv or .xlsx." if "not a database" in str(error) else ""
+            raise DatabaseError(f"{self.path.name} cannot be read as a SQLite database: {error}.{others}") from None
 
     @classmethod
     def of(cls, db: "Database | str | os.PathLike[str]") -> "Database":

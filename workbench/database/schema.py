@@ -46,6 +46,9 @@ class Schema:
         """The plain mapping that `workbench.sql` takes."""
         return {table.name: table.column_names for table in self.tables}
 
+    def __str__(self) -> str:
+        return "\n".join(f"{table} ({', '.join(columns)})" for table, columns in self.names.items())
+
     def table(self, name: str) -> Table | None:
         return next((table for table in self.tables if table.name.lower() == name.lower()), None)
 

@@ -33,8 +33,8 @@ def read_predictions(path: str | os.PathLike[str], dataset: Dataset) -> list[str
         entries = table if table and len(table) == len(entries) else entries
     if len(entries) != len(dataset):
         raise DatasetError(
-            f"{path.name} holds {len(entries)} predictions, but {dataset.name} {dataset.split} "
-            f"has {len(dataset)} examples."
+            f"{path.name} holds {len(entries)} prediction{'s' * (len(entries) != 1)}, "
+            f"but {dataset.name} {dataset.split} has {len(dataset)} examples."
         )
     entries = _without_trailing_db_ids(entries, dataset)
     for entry, example in zip(entries, dataset, strict=True):

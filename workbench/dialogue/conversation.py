@@ -56,7 +56,7 @@ class Conversation:
 
     def say(self, text: str, *, watch: Watch | None = None) -> Turn:
         """The next turn. Text that names an option of an open clarification answers that instead."""
-        text = single_line(checked_text(text, "The utterance"))
+        text = single_line(checked_text(text, "The message"))
         asked = self.turns[-1].clarification if self.turns else None
         if asked and asked.option_meant(text):
             return self.answer(text, watch=watch)

@@ -42,7 +42,10 @@ class RemoteModel:
 
     def complete(self, request: Request, watch: Watch) -> Reply:
         if not self._key and self._url == _OPENAI:
-            raise ModelError("OPENAI_API_KEY is not set. Set it, or set OPENAI_BASE_URL to a server that needs no key.")
+            raise ModelError(
+                "OPENAI_API_KEY is not set. Set it, or set OPENAI_BASE_URL to a server that needs no key. "
+                'In a notebook: os.environ["OPENAI_API_KEY"] = getpass.getpass()'
+            )
         watch.on_send(self.address, self._message(request))
         started = time.perf_counter()
         stop = self._stop(request)

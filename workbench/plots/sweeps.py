@@ -174,7 +174,9 @@ def _finished(figure: Figure, axes: Axes, x_label: str) -> Figure:
     if x_label:
         axes.set_xlabel(x_label, color=MUTED, size=9.5)
     if labels := axes.get_legend_handles_labels()[1]:
-        columns = max(1, min(5, int(10.5 * figure.get_figwidth() / (max(map(len, labels)) + 5))))
+        room = 13 * figure.get_figwidth()  # in characters, of which a marker takes about 8
+        fits_a_line = sum(len(label) + 8 for label in labels) <= room
+        columns = len(labels) if fits_a_line else max(1, int(room / (max(map(len, labels)) + 8)))
         for text in figure.legend(loc="outside lower center", ncols=columns, frameon=False, fontsize=9).get_texts():
             text.set_parse_math(False)
     elif not axes.texts:

@@ -13,7 +13,7 @@ from workbench.prompting.grounded import answer_grounded
 from workbench.prompting.methods import answer_as_published
 from workbench.prompting.relevance import narrowed
 from workbench.prompting.settings import Settings, settings_for
-from workbench.prompting.steps import Step, single_line
+from workbench.prompting.steps import Step, single_line, write_steps
 from workbench.prompting.transcript import Exchange, Intervention, Transcript
 
 MAX_QUESTION_CHARACTERS = 10_000
@@ -33,6 +33,9 @@ class Answer:
     exchanges: tuple[Exchange, ...] = field(repr=False)
     settings: Settings = field(repr=False, compare=False)
     tables: tuple[str, ...] = field(default=(), repr=False)  # those that the prompt showed
+
+    def __str__(self) -> str:
+        return write_steps(self.steps, with_columns=True) + (self.sql or "(no SQL)")
 
     @property
     def calls(self) -> tuple[Reply, ...]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from workbench.errors import DatasetError
 from workbench.runs.cells import Cell
 from workbench.runs.run import Run
 from workbench.runs.sweeps import Sweep
@@ -53,9 +54,12 @@ def sweep_code(sweep: Sweep, limits: Mapping[str, Any]) -> str:
 
 
 def _obstacle(cell: Cell) -> str:
-    if not cell.is_present:
-        return f"needs the data set {cell.dataset}"
-    return f"needs the databases of {cell.data.name}" if cell.kind != "captions" and cell.data.absent_databases else ""
+    try:
+        data = cell.data
+    except DatasetError as error:
+        return str(error)
+    lacks_databases = data.absent_databases and cell.kind != "captions"
+    return f"A run needs every database, and {data.name} lacks {len(data.absent_databases)}." if lacks_databases else ""
 
 
 def _keywords(values: Mapping[str, Any]) -> str:

@@ -9,6 +9,7 @@ from workbench.database.tabular.copies import is_tabular
 from workbench.database.tabular.reading import UnclearFile
 from workbench.database.uploads import Upload
 from workbench.datasets.shelf import Shelf
+from workbench.errors import InputError
 from workbench.models import DEFAULT_MODEL, Model, default_model_name
 from workbench.widgets.panel import Fields, Panel
 
@@ -97,7 +98,8 @@ class DatabasePanel(Panel):
                 return Database(path, **reading)
             except UnclearFile as error:
                 self._unclear = path, reading, error.option
-                raise
+                # The error's own advice names a keyword, and here there are buttons.
+                raise InputError(f"{error.problem} Which of these is right?") from None
 
         def show(db: Database) -> None:
             self._choose(self._shelf.add(db))

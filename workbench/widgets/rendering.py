@@ -10,6 +10,7 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers.sql import SqlLexer
 
 from workbench.database import uploads
+from workbench.sql.text import with_line_breaks
 
 _LONGEST_SHOWN_VALUE = 200
 _LONGEST_HIGHLIGHTED_SQL = 20_000
@@ -43,4 +44,6 @@ _TEMPLATES = jinja2.Environment(
     auto_reload=False,
 )
 _TEMPLATES.globals.update(most_uploaded=uploads.MAX_BYTES)
-_TEMPLATES.filters.update(highlighted=highlighted, cell_text=cell_text, probability=math.exp)
+_TEMPLATES.filters.update(
+    highlighted=highlighted, cell_text=cell_text, probability=math.exp, with_line_breaks=with_line_breaks
+)

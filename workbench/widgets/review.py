@@ -25,6 +25,8 @@ class CaptionReview(Panel):
         self._place = max(0, min(len(self._indices) - 1, self._place + int(argument)))
 
     def on_rate(self, argument: str, fields: Fields) -> None:
+        if not self._rater:
+            raise InputError("Enter your name first. Your labels are saved under it.")
         self.captions.rate(self._indices[self._place], self._rater, argument)
         self.on_step("1", fields)
 

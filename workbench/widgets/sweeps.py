@@ -16,6 +16,7 @@ from workbench.widgets.panel import Fields, Panel, whole_number
 from workbench.widgets.rendering import render
 
 _SECONDS_BETWEEN_UPDATES = 0.5
+_NOTHING_TO_RUN = "No row is left to run. Add one above; the data set teaching needs no download."
 
 
 class SweepRunner(ipywidgets.VBox):
@@ -48,6 +49,10 @@ class SweepPanel(Panel):
         self._estimate = self._message = ""
         self._progress: Progress | None = None
         self.refresh()
+
+    def act(self, action: str, argument: str = "", fields: Fields | None = None) -> None:
+        self._message = ""
+        super().act(action, argument, fields)
 
     def on_choose(self, argument: str, fields: Fields) -> None:
         self._chosen = {at for at, row in enumerate(self._rows) if row.can_run and fields.get(f"row-{at}")}
@@ -95,15 +100,16 @@ class SweepPanel(Panel):
             finally:
                 self._finished("".join(text for text in notices if "budget" in text))
 
-        self._message = ""
         self.task.start("Running", run, lambda _: None)
 
     def on_inspect(self, argument: str, fields: Fields) -> None:
-        self._show(Inspector(self._rows[int(argument)].run))
+        row = self._rows[int(argument)]
+        self._show(Inspector(row.run))
+        self._message = f"The inspector below shows {row.label}."
 
     def render(self) -> str:
         is_open = any(row.can_run for row in self._rows)
-        idle = "Tick a row to see what it will cost." if is_open else "No row can be run here. Add one above."
+        idle = "Tick a row to see what it will cost." if is_open else _NOTHING_TO_RUN
         return render(
             "sweeps.html",
             **{"task": self.task, "rows": self._rows, "chosen": self._chosen, "limits": self._limits},
@@ -128,7 +134,6 @@ class SweepPanel(Panel):
         return self.sweep.of(self.sweep.cells[at] for at in sorted(self._chosen))
 
     def _estimate_chosen(self) -> None:
-        self._message = ""
         if self._chosen and not self.task.label.startswith("Running"):
             chosen, workers, self._estimate = self._chosen_sweep(), self._limits["workers"], ""
             self.task.start(
@@ -140,7 +145,8 @@ class SweepPanel(Panel):
     def _finished(self, notice: str) -> None:
         rows = overview(self.sweep)
         with self.task.lock:
+            saved = "What was finished is saved. Run a table's or a figure's cell again to see it there."
+            self._message = notice or (saved if self._progress and self._progress.done else "")
             self._rows, self._progress, self._estimate = rows, None, ""
             self._chosen = {at for at in self._chosen if rows[at].can_run}
-            self._message = notice or "What was finished is saved. Run the cells below again to see it."
             self.refresh()

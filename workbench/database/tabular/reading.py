@@ -45,4 +45,4 @@ class UnclearFile(DatabaseError):
     def __init__(self, problem: str, option: str = "", advice: str = "") -> None:
         flag = f" (--{option.replace('_', '-')} on the command line)" if option else ""
         super().__init__(f"{problem} {advice}{flag}." if option else problem)
-        self.option = option
+        self.problem, self.option = problem, option

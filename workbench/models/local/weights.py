@@ -39,7 +39,8 @@ def load(name: str, precision: str, watch: Watch) -> tuple[Any, Any]:
         network = family.from_pretrained(name, dtype=dtype, trust_remote_code=False).eval().requires_grad_(False)
         return (_packed(network) if precision == "packed" else network.to(device)), tokenizer
     except (OSError, ValueError, RuntimeError, ImportError) as error:
-        raise ModelError(f"The model {name} cannot be loaded: {str(error).strip().splitlines()[0]}") from error
+        cause = str(error).strip().splitlines()[0]
+        raise ModelError(f"This reply is not recorded, and the model {name} cannot be loaded: {cause}") from error
 
 
 def choose_precision(device: str, config: Any) -> str:

@@ -26,9 +26,10 @@ def tabulate(sweep: "Sweep", view: str | None) -> pd.DataFrame:
     check_choice(f"view of {sweep.kind}", view, views)
     # Example sets are averaged, as in the QDecomp paper.
     rows = rows_of(sweep.cells, sweep.runs(), pooled="seed" if sweep.kind in ("questions", "corrections") else "")
-    table = Table.from_dict(
-        {row.label: {"status": row.status, **views[view](row, rows)} for row in rows}, orient="index"
-    )
+    figures = {row.label: {"status": row.status, **views[view](row, rows)} for row in rows}
+    # The fullest row sets the order, or a first row that was not run would put published figures before ours.
+    columns = dict.fromkeys(name for each in sorted(figures.values(), key=len, reverse=True) for name in each)
+    table = Table(list(figures.values()), index=list(figures), columns=list(columns))
     table.attrs = {
         "view": view,
         **({"metric_models": rows[0].cells[0].named["metric_models"]} if sweep.kind == "captions" else {}),

@@ -255,7 +255,10 @@ class InspectorPanel(Panel):
         def prepare(watch: Watch) -> Inspection:
             self._offer = runs_on_offer()  # so that another run can be chosen if this one fails
             inspection = get(watch)
-            self._offer = {source or inspection.run.id: inspection.run.settings, **runs_on_offer()}
+            settings = inspection.run.settings
+            # Runs on the same examples come first: they can be opened, and compared.
+            offer = sorted(runs_on_offer().items(), key=lambda each: each[1]["fingerprint"] != settings["fingerprint"])
+            self._offer = {source or inspection.run.id: settings, **dict(offer)}
             return inspection
 
         def show(inspection: Inspection) -> None:

@@ -12,11 +12,17 @@ function patch(node, wanted) {
   const fresh = [...wanted.childNodes];
   const keys = new Set(fresh.map((child) => child.dataset?.key));
   for (const child of [...node.children]) if (child.dataset.key && !keys.has(child.dataset.key)) child.remove();
+  const keyed = new Map([...node.children].reverse().map((child) => [child.dataset.key, child]));
   fresh.forEach((child, position) => {
+    const key = child.dataset?.key;
+    // What stands before a keyed element steps aside, since moving the element itself would cost it its focus.
+    const kept = key && keyed.get(key);
+    while (kept && node.childNodes[position] !== kept) node.append(node.childNodes[position]);
+    keyed.delete(key);
     const current = node.childNodes[position];
     if (!current) node.append(child);
-    else if (current.dataset?.key !== child.dataset?.key && child.dataset?.key) current.before(child);
-    else if (current.nodeName !== child.nodeName || current.dataset?.key !== child.dataset?.key) current.replaceWith(child);
+    else if (current.dataset?.key !== key) current.before(child);
+    else if (current.nodeName !== child.nodeName) current.replaceWith(child);
     else if (child.nodeType !== Node.ELEMENT_NODE) current.nodeValue = child.nodeValue;
     else patchElement(current, child);
   });
@@ -64,7 +70,12 @@ function render({ model, el }) {
   const show = () => {
     const wanted = document.createElement("template");
     wanted.innerHTML = model.get("html");
+    const known = new Set(root.querySelectorAll("[data-reveal]"));
+    const { top, bottom } = root.getBoundingClientRect();
+    const isInView = root.hasChildNodes() && bottom > 0 && top < window.innerHeight;
     patch(root, wanted.content);
+    // A tall widget's message can be a screen away from the button that caused it.
+    if (isInView) [...root.querySelectorAll("[data-reveal]")].find((each) => !known.has(each))?.scrollIntoView({ block: "nearest" });
     root.querySelectorAll("textarea").forEach(mirror);
     showStream();
     updates.forEach((update) => update());

@@ -1,0 +1,26 @@
+"""A lesson's solutions, as the instructor reads them."""
+
+from typing import Any
+
+import pandas as pd
+
+
+class Solutions(pd.DataFrame):
+    """A notebook shows it as text, since the tasks are Markdown and the queries too long for a table's cells."""
+
+    def _repr_html_(self) -> None:
+        return None
+
+    def _repr_markdown_(self) -> str:
+        return "\n\n---\n\n".join(
+            f"**Exercise {number}.** {task}\n\n{_as_typed(solution)}\n\n"
+            f"A common mistake, which is told: *{feedback}*\n\n{_as_typed(mistake)}"
+            for number, task, solution, mistake, feedback in self.itertuples(name=None)
+        )
+
+
+def _as_typed(answer: Any) -> str:
+    if isinstance(answer, list):
+        steps = "".join(f"    {tuple(step)!r},\n" for step in answer)
+        return f"```python\n[\n{steps}]\n```"
+    return f"```sql\n{answer}\n```"
