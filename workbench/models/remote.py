@@ -91,7 +91,8 @@ class RemoteModel:
             raise
         except Exception as error:  # the client passes on its transport's own errors, and any may quote the key
             cause = self._hide_secrets(f"{type(error).__name__}: {error}")
-            raise ModelError(f"No usable reply came from {self.address} ({cause[:300]}).") from None
+            advice = " Is the server running?" if isinstance(error, openai.APIConnectionError) else ""
+            raise ModelError(f"No usable reply came from {self.address} ({cause[:300].rstrip('.')}).{advice}") from None
 
     def _send(self, request: Request) -> Any:
         import openai
