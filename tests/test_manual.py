@@ -1,4 +1,4 @@
-"""The examples of the README and the manual run, their commands exist, and their links lead somewhere."""
+"""The examples and commands of the README and the manual run, and their links lead somewhere."""
 
 import json
 import re
@@ -17,17 +17,21 @@ PAGES = [ROOT / "README.md", ROOT / "data/teaching/README.md", *sorted((ROOT / "
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
-@each_page
-def test_python_examples_run(page, tmp_path, monkeypatch, server, no_live_model, request):
-    code = "".join(re.findall(r"```python\n(.*?)```", page.read_text(), re.S))
-    if 'load_dataset("spider"' in code:
-        monkeypatch.setenv("WORKBENCH_DATASETS", str(request.getfixturevalue("shared") / "datasets"))
+@pytest.fixture
+def readers_files(tmp_path, monkeypatch):
     data = wb.load_dataset("teaching")
     monkeypatch.chdir(tmp_path)
     shutil.copy(data.database("outdoor_shop").path, "shop.sqlite")
     Path("sales.csv").write_text("day;amount\n31.01.2024;1,50\n")
     Path("my_questions.csv").write_text("question,query\nList the products.,SELECT name FROM product\n")
     Path("predictions.txt").write_text("".join(f"{example.sql}\n" for example in data))
+
+
+@each_page
+def test_python_examples_run(page, readers_files, monkeypatch, server, no_live_model, request):
+    code = "".join(re.findall(r"```python\n(.*?)```", page.read_text(), re.S))
+    if 'load_dataset("spider"' in code:
+        monkeypatch.setenv("WORKBENCH_DATASETS", str(request.getfixturevalue("shared") / "datasets"))
     made = []
     monkeypatch.setattr("ipywidgets.Widget._widget_construction_callback", made.append)
     exec(compile(code, page.name, "exec"), {})
@@ -37,9 +41,17 @@ def test_python_examples_run(page, tmp_path, monkeypatch, server, no_live_model,
 
 
 @each_page
-def test_commands_and_their_options_exist(page):
+def test_commands_run(page, readers_files, monkeypatch, no_live_model, request):
+    """An experiment goes as far as its estimate. What downloads, trains or takes minutes has its options checked."""
     for line in re.findall(r"(?m)^(?:torchrun .* -m )?workbench (.*?)(?:  .*)?$", page.read_text()):
-        assert CliRunner().invoke(app, [*shlex.split(line), "--help"]).exit_code == 0, line
+        words = shlex.split(line)
+        if re.match(r"finetune|data \w|run (export|import)|score --dataset spider", line):
+            words.append("--help")
+        elif line.startswith("run --"):
+            monkeypatch.setenv("WORKBENCH_DATASETS", str(request.getfixturevalue("shared") / "datasets"))
+            words.append("--estimate")
+        result = CliRunner().invoke(app, words)
+        assert result.exit_code == 0 and result.output, (line, result.exception)
 
 
 @pytest.mark.parametrize("page", [*PAGES, *sorted((ROOT / "notebooks").rglob("*.ipynb"))], ids=lambda page: page.name)
@@ -50,6 +62,7 @@ def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!https?:)([\w./-]*)(?:#([\w-]+))?\)", text):
         linked = page.parent / target if target else page
         assert linked.exists(), target
+        assert page.suffix != ".ipynb" or linked.suffix == ".ipynb", "`workbench lab` copies notebooks alone"
         headings = re.findall(r"(?m)^#+ (.*)", linked.read_text()) if anchor else []
         assert not anchor or anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
 

@@ -1,3 +1,6 @@
+import ast
+import re
+
 import pytest
 
 import workbench as wb
@@ -65,3 +68,9 @@ def test_slips_are_named(number, exercise, answer, said):
 
 def test_an_answer_stays_text():
     assert "<img" not in wb.Lesson(1).check(1, "SELECT [<img src=x>] FROM student")._repr_html_()
+
+
+def test_the_instructor_reads_a_decomposition_as_a_learner_would_type_it():
+    lesson = wb.Lesson(2)
+    solution, mistake, *_ = re.findall(r"```python\n(.*?)```", lesson.solutions()._repr_markdown_(), re.S)
+    assert [lesson.check(1, ast.literal_eval(typed)).correct for typed in (solution, mistake)] == [True, False]

@@ -178,3 +178,11 @@ def test_the_command_estimates_and_sweeps(command, tmp_path):
     sweep = ["run", "--dataset", "teaching", "--sample", "4", "--vary", "method=standard, cot"]
     assert command(*sweep, "--estimate").stdout.startswith("8 examples: about 8 calls")
     assert command(*sweep, "--out", tmp_path).stdout.count("4 of 4 done") == 2 == len(list(tmp_path.glob("*.json")))
+
+
+def test_a_table_puts_our_figures_first_and_lines_up_its_decimals():
+    table = wb.Sweep("spider-realistic", sample=40, method=["standard", "qdecomp_intercol"]).table()
+    assert list(table["status"]) == ["not run", "done"]
+    assert list(table).index("ts") < list(table).index("published ts")
+    shown = table.assign(mixed=[7.0, 2.25], p=[1e-9, 0.5])._repr_html_()
+    assert all(f"<td>{text}</td>" in shown for text in ("7.00", "2.25", "&lt;0.0001", "0.5000", "40", ""))

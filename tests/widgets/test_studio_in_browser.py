@@ -97,3 +97,16 @@ def test_a_reply_streams_and_stop_frees_the_studio(lab):
     lab.screenshot(studio, "studio-streaming")
     press(studio, "Stop")
     expect(studio.get_by_text("Stopped.")).to_be_visible()
+
+
+def test_a_result_and_an_error_come_into_view_in_a_low_window(lab):
+    studio = lab.run_code("low.ipynb", "import workbench as wb\nwb.Studio()")
+    lab.page.set_viewport_size({"width": 1280, "height": 480})
+    studio.get_by_label("Sample question").select_option(label=CAMPING)
+    press(studio, "Ask")
+    studio.get_by_label("SQL", exact=True).fill("SELECT name FROM region")
+    press(studio, "Run SQL")
+    expect(studio.get_by_role("cell", name="North")).to_be_in_viewport()
+    press(studio, "Explain back")
+    expect(studio.get_by_role("alert")).to_contain_text("not recorded")
+    expect(studio.get_by_role("alert")).to_be_in_viewport()

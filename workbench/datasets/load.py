@@ -25,15 +25,16 @@ def load_dataset(
     file of your own questions. `db` is the database of those that name none.
     """
     path = file_of(path_or_name, split).resolve()
-    records = own.table_records(path) if is_tabular(path) else read_records(path)
-    if db is not None or is_tabular(path) or own.is_own(records):
+    if is_tabular(path):
+        return own.own_dataset(path, split, own.table_records(path), db)
+    records = read_records(path)
+    if db is not None or own.is_own(records):
         return own.own_dataset(path, split, records, db)
     folder = path.parent.parent if path.parent.name == "sql_state_tracking" else path.parent
     name = _known_name(path, folder)
     benchmark = BENCHMARKS.get(name or "")
-    examples = read_examples(
-        path, split if split == catalog.GOALS or (name == "geoquery" and split != "all") else None, records
-    )
+    part = split if split == catalog.GOALS or (name == "geoquery" and split != "all") else None
+    examples = read_examples(path, records, part)
     if not examples:
         raise DatasetError(f"{path} has no examples in the split {split!r}.")
     roots = [folder.parent, *catalog.roots()]
@@ -104,7 +105,7 @@ def _known_name(path: Path, folder: Path) -> str | None:
 def _with_db_ids(examples: list[Example], base: str, roots: list[Path]) -> list[Example]:
     """S2T files name no database, but they follow the dev items of the set that they were made from."""
     path = next(filter(None, (BENCHMARKS[base].find("dev", root) for root in roots)), None)
-    db_ids = [example.db_id for example in read_examples(path) if not example.turn] if path else []
+    db_ids = [example.db_id for example in read_examples(path, read_records(path)) if not example.turn] if path else []
     if len(db_ids) < len(examples):
         return examples
     return [replace(example, db_id=db_id) for example, db_id in zip(examples, db_ids, strict=False)]

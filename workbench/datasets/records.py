@@ -7,7 +7,6 @@ from typing import Any
 
 from workbench.datasets.catalog import GOALS
 from workbench.datasets.dataset import Example, GoldStep
-from workbench.datasets.files import read_records
 from workbench.errors import DatasetError
 from workbench.sql.text import close_operators
 
@@ -15,10 +14,10 @@ Record = dict[str, Any]
 _VARIABLE = re.compile(r"\b[a-z_]+\d+\b")
 
 
-def read_examples(path: Path, part: str | None = None, records: list[Record] | None = None) -> list[Example]:
+def read_examples(path: Path, records: list[Record], part: str | None = None) -> list[Example]:
     """The examples of one file. `part` picks a split where one file holds several, as GeoQuery's does."""
     examples: list[Example] = []
-    for number, record in enumerate(records or read_records(path)):
+    for number, record in enumerate(records):
         try:
             if "interaction" in record:
                 found = _goal(record) if part == GOALS else _turns(record, number)

@@ -10,8 +10,9 @@ from contextlib import suppress
 from datetime import date, timedelta
 from typing import NamedTuple
 
+from workbench.database.tabular.dates import MONTH_NAMES
+
 _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
-_MONTH_NAMES = "january february march april may june july august september october november december".split()
 _ORDINALS = ("first", "second", "third", "fourth")
 _UNIT = "day|week|month|quarter|year"
 _BACK, _ON = "previous|prior|preceding|last", "next|following"
@@ -23,9 +24,7 @@ _SAME_IN_ANOTHER_YEAR = re.compile(
 )
 _RELATIVE = re.compile(rf"\b(?:(?:{_BACK}|({_ON})) ({_UNIT})|({_UNIT}) (?:before|(after)))\b", re.I)
 _QUARTER = re.compile(rf"\b(?:Q([1-4])|({'|'.join(_ORDINALS)}) quarter)\b(?:,? (?:of |in )?(\d{{4}}))?", re.I)
-_MONTH = re.compile(
-    rf"\b(?:({'|'.join(_MONTH_NAMES)}),? (?:of )?(\d{{4}})|(?<=\bin )({'|'.join(_MONTH_NAMES)})\b)", re.I
-)
+_MONTH = re.compile(rf"\b(?:({'|'.join(MONTH_NAMES)}),? (?:of )?(\d{{4}})|(?<=\bin )({'|'.join(MONTH_NAMES)})\b)", re.I)
 _YEAR = re.compile(r"\b(?:in|for|of|about|during) ((?:19|20)\d\d)\b(?![-/.]\d)", re.I)
 _GROWTH = re.compile(r"\b(?:growth|grew|grown?|increased?|decreased?|declined?)\b", re.I)
 
@@ -98,7 +97,7 @@ def _named_periods(utterance: str, active: Period | None) -> Iterator[tuple[str,
             quarter = int(found[1]) if found[1] else _ORDINALS.index(found[2].lower()) + 1
             year, month, length = found[3], 3 * quarter - 2, 3
         else:
-            year, month, length = found[2], _MONTH_NAMES.index((found[1] or found[3]).lower()) + 1, 1
+            year, month, length = found[2], MONTH_NAMES.index((found[1] or found[3]).lower()) + 1, 1
         if year or active:
             start = date(int(year or (active and active.start.year) or 0), month, 1)
             yield found[0], Period(start, _moved(start, length), column)

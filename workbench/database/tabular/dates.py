@@ -7,7 +7,7 @@
 import re
 from datetime import datetime
 
-_MONTHS = "january february march april may june july august september october november december".split()
+MONTH_NAMES = "january february march april may june july august september october november december".split()
 _TIME = r"(?:,?[ T](?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?P<fraction>\.\d+)?)?\s?(?P<half>[AP]M)?)?"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
 _FORMS = [
@@ -32,7 +32,7 @@ def read_date(text: str, dayfirst: bool) -> str | None:
         # Nobody writes the month first with dots.
         order = ("day", "month") if dayfirst or parts["mark"] == "." else ("month", "day")
         parts |= dict(zip(order, (parts["first"], parts["other"]), strict=True))
-    named = (number for number, name in enumerate(_MONTHS, 1) if name.startswith(parts["month"].lower()))
+    named = (number for number, name in enumerate(MONTH_NAMES, 1) if name.startswith(parts["month"].lower()))
     month, year = int(parts["month"]) if parts["month"].isdigit() else next(named, 0), int(parts["year"])
     if len(parts["year"]) == 2:
         year = _FIRST_YEAR_OF_TWO_DIGITS + (year - _FIRST_YEAR_OF_TWO_DIGITS) % 100
