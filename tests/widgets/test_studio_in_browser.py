@@ -68,6 +68,19 @@ def test_columns_hand_written_sql_and_keyboard(lab):
     expect(studio.get_by_role("alert")).to_contain_text("read-only")
 
 
+def test_a_press_straight_after_adding_a_column_is_not_lost(lab):
+    studio = lab.run_code("column.ipynb", "import workbench as wb\nwb.Studio()")
+    studio.get_by_label("Sample question").select_option(label=CAMPING)
+    press(studio, "Ask")
+    first = studio.get_by_role("group", name="Step 1")
+    first.get_by_label("Add a column to step 1").fill("product.category")
+    lab.page.keyboard.press("Enter")
+    expect(first.get_by_role("button", name="Remove product.category")).to_be_visible()
+    expect(first.get_by_label("Add a column to step 1")).to_be_focused()
+    press(first, "Continue from here")
+    expect(studio.get_by_label("SQL", exact=True)).to_have_value(re.compile("category = 'camping'"))
+
+
 def test_all_methods_side_by_side(lab):
     studio = lab.run_code("methods.ipynb", "import workbench as wb\nwb.Studio()")
     studio.get_by_label("Sample question").select_option(label=CAMPING)

@@ -4,6 +4,8 @@ from typing import Any
 
 import pandas as pd
 
+from workbench.sql.text import with_line_breaks
+
 
 class Solutions(pd.DataFrame):
     """A notebook shows it as text, since the tasks are Markdown and the queries too long for a table's cells."""
@@ -14,13 +16,13 @@ class Solutions(pd.DataFrame):
     def _repr_markdown_(self) -> str:
         return "\n\n---\n\n".join(
             f"**Exercise {number}.** {task}\n\n{_as_typed(solution)}\n\n"
-            f"A common mistake, which is told: *{feedback}*\n\n{_as_typed(mistake)}"
+            f"A common mistake:\n\n{_as_typed(mistake)}\n\nThe learner is then told: *{feedback}*"
             for number, task, solution, mistake, feedback in self.itertuples(name=None)
         )
 
 
 def _as_typed(answer: Any) -> str:
     if isinstance(answer, list):
-        steps = "".join(f"    {tuple(step)!r},\n" for step in answer)
+        steps = "".join(f"    ({question!r},\n     {columns!r}),\n" for question, columns in answer)
         return f"```python\n[\n{steps}]\n```"
-    return f"```sql\n{answer}\n```"
+    return f"```sql\n{with_line_breaks(str(answer))}\n```"
