@@ -64,7 +64,7 @@ def _profiles(names: Sequence[str], prefix: str, unit: str) -> Callable[[pd.Data
                 status = table["status"].iloc[number]
                 shown = f"{label} ({status})" if status != "done" else str(label)
                 axes.plot(names, row, **SERIES[number % len(SERIES)], label=shown if axes is panels[0] else None)
-            axes.set_title(heading, size=9.5, color=INK)
+            axes.set_title(heading if len(sides) > 1 else "", size=9.5, color=INK)
             axes.set_xlim(-0.3, len(names) - 0.7)
             axes.set_ylim(-3, 103)
             axes.grid(axis="y", color=RULE)
@@ -137,17 +137,12 @@ def _threshold(table: pd.DataFrame, title: str) -> Figure:
         axes.fill_between(done["asked"], done["ex low"], done["ex high"], color=BLUE, alpha=0.12, linewidth=0)
         axes.plot(done["asked"], done["ex"], **SERIES[0], label="with a user who knows the gold query: an upper bound")
         for _, row in done.iterrows():
-            axes.annotate(
-                f"threshold {row['threshold']:g}",
-                (row["asked"], row["ex"]),
-                (4, 7),
-                textcoords="offset points",
-                size=8.5,
-            )
+            point = row["asked"], row["ex"]
+            axes.annotate(f"{row['threshold']:g}", point, (0, 8), textcoords="offset points", ha="center", size=8.5)
     axes.set(xlim=(-2, 102), ylim=(0, 100))
     axes.set_ylabel("Right by execution, %", color=MUTED, size=9.5)
     axes.grid(color=RULE)
-    return _finished(figure, axes, "Turns on which the user is asked, %")
+    return _finished(figure, axes, "Turns on which the user is asked, % (above each point: its threshold)")
 
 
 def _label_rows(axes: Axes, table: pd.DataFrame) -> None:
