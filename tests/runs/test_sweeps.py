@@ -180,6 +180,13 @@ def test_the_command_estimates_and_sweeps(command, tmp_path):
     assert command(*sweep, "--out", tmp_path).stdout.count("4 of 4 done") == 2 == len(list(tmp_path.glob("*.json")))
 
 
+def test_a_setting_on_the_command_line_is_a_word_or_json(command):
+    estimate = ["run", "--kind", "dialogues", "--dataset", "teaching-dialogues", "--estimate", "--set"]
+    word, quoted, other = (command(*estimate, f"context={value}") for value in ("none", '"none"', "state"))
+    assert word.stdout == quoted.stdout != other.stdout
+    assert "a word or JSON" in command(*estimate, 'switches={"repair"').stderr
+
+
 def test_a_table_puts_our_figures_first_and_lines_up_its_decimals():
     table = wb.Sweep("spider-realistic", sample=40, method=["standard", "qdecomp_intercol"]).table()
     assert list(table["status"]) == ["not run", "done"]

@@ -32,7 +32,7 @@ def run(
     schema_format: Annotated[str | None, typer.Option(help="api_docs or create_table.")] = None,
     seed: Annotated[int | None, typer.Option(help="Draws the demonstrations; by default 0.")] = None,
     pool: Annotated[str | None, typer.Option(help="A data set whose train split gives the demonstrations.")] = None,
-    more: Annotated[list[str] | None, typer.Option("--set", help="Any other setting of ask, as NAME=JSON.")] = None,
+    more: Annotated[list[str] | None, typer.Option("--set", help="Any other setting, as NAME=WORD or JSON.")] = None,
     sample: Annotated[int | None, typer.Option(help="Ask this many questions, stratified by hardness.")] = None,
     sample_seed: int = 0,
     workers: Annotated[int, typer.Option(help="Examples under way at once.")] = 1,
@@ -124,7 +124,10 @@ def _setting(text: str) -> tuple[str, Any]:
     try:
         return name, json.loads(value)
     except ValueError:
-        raise InputError(f"""--set takes NAME=JSON, such as 'switches={{"repair": false}}', not {text!r}.""") from None
+        if value.isidentifier():
+            return name, value
+        example = """context=none or 'switches={"repair": false}'"""
+        raise InputError(f"--set takes a name and a word or JSON, such as {example}, not {text!r}.") from None
 
 
 def _axis(text: str) -> tuple[str, list[Any]]:
