@@ -26,7 +26,9 @@ def run(
     context: typer.Context,
     dataset: Annotated[str | None, typer.Option(help="A data set's name, folder or file, such as teaching.")] = None,
     split: str = "dev",
-    kind: Annotated[str, typer.Option(help="questions, corrections (an oracle), captions or dialogues.")] = "questions",
+    kind: Annotated[
+        str, typer.Option(help="questions, corrections (an oracle), edits, captions or dialogues.")
+    ] = "questions",
     method: Annotated[str | None, typer.Option(help="A name or file.py:function; by default qdecomp_intercol.")] = None,
     selection: Annotated[str | None, typer.Option(help="random, G1, G2, G3 or file.py:function.")] = None,
     metrics: Annotated[str | None, typer.Option(help="Further metrics, as NAME,file.py:function.")] = None,

@@ -17,6 +17,7 @@ from workbench.experiments.corrections import CORRECTIONS
 from workbench.experiments.dialogues import DIALOGUES
 from workbench.experiments.kinds import Kind, Settings
 from workbench.experiments.launching import metric_settings
+from workbench.experiments.obedience import EDITS
 from workbench.experiments.questions import QUESTIONS
 from workbench.metrics.measures import Metric
 from workbench.models import Model, load_model
@@ -24,7 +25,7 @@ from workbench.runs.loading import Listed
 from workbench.runs.runner import Experiment
 from workbench.runs.settings import model_settings, sample_settings
 
-KINDS = {each.kind: each for each in (QUESTIONS, CORRECTIONS, CAPTIONS, DIALOGUES)}
+KINDS = {each.kind: each for each in (QUESTIONS, CORRECTIONS, EDITS, CAPTIONS, DIALOGUES)}
 # What a stored run says about its data, beside the settings that it was asked with.
 _DESCRIBING = (
     "dataset",

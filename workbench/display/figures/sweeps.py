@@ -21,6 +21,7 @@ from workbench.display.figures.style import (
     new_panels,
 )
 from workbench.errors import check_choice
+from workbench.experiments.step_edits import NAMES as EDIT_NAMES
 from workbench.experiments.sweeps import Sweep
 from workbench.experiments.tables.dialogues import BANDS, POSITIONS
 from workbench.metrics.exact_match import COMPONENTS
@@ -138,6 +139,17 @@ def _corrections(table: pd.DataFrame, title: str) -> Figure:
     return _finished(figure, axes, "Wrong answers")
 
 
+def _obedience(table: pd.DataFrame, title: str) -> Figure:
+    figure, panels = new_panels(title, len(EDIT_NAMES), width=10, height=1.9 + 0.34 * len(table))
+    for axes, name in zip(panels, EDIT_NAMES, strict=True):
+        _label_rows(axes, table)
+        _dots(axes, table, name, BLUE, "o")
+        axes.set_title(name.capitalize(), size=9.5, color=INK)
+        axes.set_xlim(-3, 103)
+        axes.set_xlabel("Obeyed, % (95% interval)", color=MUTED, size=9.5)
+    return figure
+
+
 def _confidence(table: pd.DataFrame, title: str) -> Figure:
     figure, axes = new_figure(title)
     bands = [f"{low:g} to {high:g}" for low, high in pairwise(BANDS)]
@@ -208,6 +220,7 @@ _FIGURES = {
     "components": ("Component matching", _profiles(COMPONENTS, "", "Matching, %")),
     "cost": ("What accuracy costs", _cost),
     "corrections": ("What an oracle's edit of one annotation does", _corrections),
+    "obedience": ("How often the SQL obeys an edited step", _obedience),
     "intervals": ("Caption scores, with 95% intervals", _caption_scores),
     "match": ("Question match", _accuracy),
     "turns": ("Accuracy by turn", _profiles(POSITIONS, "", "Right by execution, %")),

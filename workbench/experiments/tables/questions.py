@@ -7,6 +7,7 @@ import pandas as pd
 
 from workbench.analysis.statistics import compare_runs
 from workbench.experiments.published import published
+from workbench.experiments.step_edits import NAMES as EDIT_NAMES
 from workbench.experiments.tables.rows import Figures, Row, executable, percent
 from workbench.metrics.exact_match import COMPONENTS
 from workbench.sql.hardness import LEVELS
@@ -81,6 +82,16 @@ def corrections(row: Row, rows: Sequence[Row]) -> Figures:
         "ex before": round(100 * frame["ex_before"].mean(), 1),
         "ex with the oracle": round(100 * frame["ex"].mean(), 1),
     }
+
+
+def obedience(row: Row, rows: Sequence[Row]) -> Figures:
+    """For each kind of edit, how many were tried and the share that the new SQL obeys, over all example sets."""
+    tried = pd.DataFrame([edit for frame in row.frames for edits in frame["edits"] for edit in edits])
+    figures: Figures = {}
+    for name in EDIT_NAMES if len(tried) else ():
+        if len(obeyed := tried[tried["edit"] == name]["obeyed"]):
+            figures |= {f"{name} tried": len(obeyed), **percent(name, [obeyed])}
+    return figures
 
 
 VIEWS = {"accuracy": accuracy, "hardness": hardness, "components": components, "cost": cost, "paired": paired}

@@ -1,0 +1,128 @@
+"""Edits of a step as a person makes them, each with a test of whether a query obeys it. No gold query is used."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+from sqlglot import exp
+
+from workbench.annotation.alignment import name_words
+from workbench.annotation.steps import Step
+from workbench.database import Database
+from workbench.errors import QueryError, SqlParseError
+from workbench.methods.answer import Answer
+from workbench.sql.columns import Names, columns_used, pair_of
+from workbench.sql.parse import parse
+from workbench.sql.text import quote_name
+
+NAMES = ("reword, and continue", "reword, and write SQL", "delete, and write SQL")
+_PAIRS = {
+    **{"highest": "lowest", "largest": "smallest", "maximum": "minimum", "longest": "shortest", "most": "least"},
+    **{"descending": "ascending", "oldest": "youngest", "above": "below", "after": "before"},
+    **{"more than": "less than", "greater than": "less than", "older than": "younger than"},
+}
+_OPPOSITES = {second: first for first, second in reversed(_PAIRS.items())} | _PAIRS
+_DIRECTED = re.compile(rf"(?<!at )\b(?:{'|'.join(_OPPOSITES)})\b", re.I)
+
+
+class Edit(NamedTuple):
+    name: str  # one of NAMES
+    change: str  # in words
+    steps: tuple[Step, ...]
+    test: Callable[[exp.Query], bool]
+
+    @property
+    def final(self) -> bool:
+        return self.name != NAMES[0]
+
+    def is_obeyed(self, sql: str | None, schema: Names) -> bool:
+        return (tree := _tree(sql, schema)) is not None and self.test(tree)
+
+
+def edits_of(answer: Answer) -> list[Edit]:
+    """Those of NAMES that can be checked on this answer: it must show in the SQL what the step's words asked for."""
+    db, steps = answer.settings.db, answer.steps
+    if (tree := _tree(answer.sql, db.schema.names)) is None:
+        return []
+    edits = []
+    for old, new, test in _rewordings(tree, steps, db):
+        if places := [at for at, step in enumerate(steps) if _phrase(old).search(step.question)]:
+            # To continue, one mends the step that brings the words in. SQL is written from the last that has them.
+            for name, at in zip(NAMES, (places[0], places[-1]), strict=False):
+                reworded = _phrase(old).sub(new.replace("\\", r"\\"), steps[at].question)
+                step = replace(steps[at], question=reworded, sql=None)
+                edits.append(Edit(name, f"{old} → {new}", (*steps[:at], step), test))
+            break
+    return edits + list(_deletion(tree, steps, db.schema.names))
+
+
+def _rewordings(
+    tree: exp.Query, steps: Sequence[Step], db: Database
+) -> Iterator[tuple[str, str, Callable[[exp.Query], bool]]]:
+    """Another value for one that the query compares with; then the opposite of a word such as "highest"."""
+    for node in _compared(tree):
+        if (new := _other_value(node, db)) and new.lower() not in _values(tree):
+
+            def has_the_new_one(edited: exp.Query, old: str = node.name, new: str = new) -> bool:
+                return _values(edited) & {old.lower(), new.lower()} == {new.lower()}
+
+            yield node.name, new, has_the_new_one
+    words = {word.lower() for step in steps for word in _DIRECTED.findall(step.question)}
+    if len(words) == 1 and len(directions := _directions(tree)) == 1:
+        yield (word := words.pop()), _OPPOSITES[word], lambda edited: _directions(edited) == {not max(directions)}
+
+
+def _deletion(tree: exp.Query, steps: Sequence[Step], schema: Names) -> Iterator[Edit]:
+    """Of the last step, where only it speaks of one of the query's values or columns."""
+
+    def things(query: exp.Query) -> set[str]:
+        return _values(query) | {" ".join(name_words(column)) for _, column in columns_used(query, schema)}
+
+    def says(step: Step, thing: str) -> bool:
+        return bool(_phrase(thing, "(?:e?s)?").search(step.question.replace("_", " ")))
+
+    kept = tuple(steps[:-1])
+    listed = {" ".join(name_words(column)) for step in kept for _, column in step.columns}
+    said = {each for each in things(tree) - listed if kept and says(steps[-1], each)}
+    if own := {each for each in said if not any(says(step, each) for step in kept)}:
+        yield Edit(NAMES[2], f"without {', '.join(sorted(own))}", kept, lambda edited: not own & things(edited))
+
+
+def _other_value(node: exp.Literal, db: Database) -> str | None:
+    """The next number, or the first other text that is stored in the column."""
+    if node.name.isdecimal():
+        return str(int(node.name) + 1)
+    column = node.parent.this if isinstance(node.parent, exp.EQ | exp.NEQ) else None
+    if not isinstance(column, exp.Column) or not (pair := pair_of(column, db.schema.names)):
+        return None
+    with suppress(QueryError):
+        rows = db.fetch(f"SELECT DISTINCT {quote_name(pair[1])} FROM {quote_name(pair[0])} ORDER BY 1 LIMIT 20").rows
+        texts = (text.strip() for (text,) in rows if isinstance(text, str) and text.strip())
+        return next((text for text in texts if node.name.lower() not in text.lower()), None)
+    return None
+
+
+def _compared(tree: exp.Query) -> list[exp.Literal]:
+    return [node for node in tree.find_all(exp.Literal) if isinstance(node.parent, exp.Predicate) and node.name]
+
+
+def _values(tree: exp.Query) -> set[str]:
+    return {node.name.strip("% ").lower() for node in _compared(tree)} - {""}
+
+
+def _directions(tree: exp.Query) -> set[bool]:
+    """True for each part of the query that seeks the large, and False for each that seeks the small."""
+    parts = tree.find_all(exp.Ordered, exp.Max, exp.Min, exp.GT, exp.GTE, exp.LT, exp.LTE)
+    return {bool(part.args.get("desc")) or isinstance(part, exp.Max | exp.GT | exp.GTE) for part in parts}
+
+
+def _phrase(text: str, ending: str = "") -> re.Pattern[str]:
+    return re.compile(rf"(?<![\w.])(?<!\d,){re.escape(text)}{ending}(?!\w|[.,]\d)", re.I)
+
+
+def _tree(sql: str | None, schema: Names) -> exp.Query | None:
+    with suppress(SqlParseError):
+        return parse(sql, schema) if sql else None
+    return None
