@@ -78,6 +78,7 @@ def test_node_types_that_the_pool_never_had(method):
 
 
 def test_indexing_leaves_the_global_generators_alone():
+    import rich.style  # noqa: F401  (torch brings it in, and it draws one number as it loads)
     import torch
 
     before = torch.random.get_rng_state(), random.getstate()
