@@ -27,14 +27,15 @@ class Copier:
         return wb.Reply(questions[-1].removeprefix("Question:") if questions else " What is it?")
 
 
-def stages(final="How many customers live in Denver?"):
-    return json.dumps(
-        {
-            "init": ["a b c", "How many live there?", "Count rows."],
-            "feedback": ["x", "y", "z"],
-            "final": [final, "a b c", "How many customers?"],
-        }
-    )
+def stages():
+    """Three captions, of which the review faults the first and the last, and the two that mend those."""
+    first = {"questions": ["a b c", "How many live there?", "Count rows."]}
+    reviews = [
+        {"needs": "a count", "review": text, "faulted": text != "Good."}
+        for text in ("No question.", "Good.", "Of what?")
+    ]
+    mended = [{"mended": text} for text in ("How many customers live in Denver?", "count rows")]
+    return list(map(json.dumps, [first, *reviews, *mended]))
 
 
 @pytest.mark.parametrize("shots", [0, 2, 4, 8])
@@ -102,14 +103,20 @@ def test_an_s2t_set_is_scored_on_four_references_after_its_own_training_set(quic
 
 def test_the_loop_retries_with_the_reason_keeps_the_best_and_checks_the_round_trip(quick_metrics, tmp_path):
     (tmp_path / "one.csv").write_text(f"question,sql,db\n{DATA[0].question},{DATA[0].sql},outdoor_shop\n")
-    model = Scripted('{"init": ["only one"]}', f"```json\n{stages()}\n```", DATA[0].sql, "SELECT 0", "no idea")
+    first, *later = stages()
+    trips = DATA[0].sql, "SELECT 0", "no idea"
+    model = Scripted('{"questions": ["only one"]}', f"```json\n{first}\n```", *later, *trips)
     built = wb.CaptionSet.build(tmp_path / "one.csv", model=model)
-    assert '"init" was not a list of 3 texts' in model.requests[1].prompt
-    assert DATA[0].question not in model.requests[0].prompt
-    assert built.kept(0) == [DATA[0].question, "How many live there?", "How many customers?"]
+    assert '"questions" was not a list of 3 texts' in model.requests[1].prompt
+    assert not any(DATA[0].question in request.prompt for request in model.requests[:7])
+    assert model.requests[6].prompt.endswith("Faulty question: Count rows.\nReview: Of what?\nJSON:")
+    assert built.kept(0)[:2] == [DATA[0].question, "How many live there?"]
+    refined = built.frame().query("stage == 'refined'")
+    assert refined[["faulted", "copy"]].to_numpy().tolist() == [[True, False], [False, True], [True, True]]
     assert built.run.results[0].verdicts == {"round_trip": 0.3333}
-    assert built.stages().loc["alignment", "refined"] > built.stages().loc["alignment", "initial"]
-    assert len(wb.CaptionSet.build(tmp_path / "one.csv", model=model).frame()) == 6 and len(model.requests) == 5
+    scores = built.stages().loc["alignment"]
+    assert scores["gain"] == pytest.approx(scores["refined"] - scores["initial"], abs=0.002) and scores["gain"] > 0
+    assert len(wb.CaptionSet.build(tmp_path / "one.csv", model=model).frame()) == 6 and len(model.requests) == 10
 
     built.save(tmp_path / "s2t.json")
     assert json.loads((tmp_path / "s2t.json").read_text())[0].keys() > {
@@ -125,7 +132,27 @@ def test_the_loop_retries_with_the_reason_keeps_the_best_and_checks_the_round_tr
 def test_a_query_without_a_usable_reply_is_a_failure_that_resumes(quick_metrics):
     failed = wb.CaptionSet.build(sample=1, model=Scripted("[]"), round_trip=False).run
     assert "No usable captions" in next(iter(failed.failures.values()))
-    assert wb.CaptionSet.build(sample=1, model=Scripted(stages()), round_trip=False).run.complete
+    assert wb.CaptionSet.build(sample=1, model=Scripted(*stages()), round_trip=False).run.complete
+
+
+@pytest.mark.parametrize(
+    ("review", "problem"),
+    [
+        ('{"needs": "one", "review": "Fine.", "faulted": "no"}', '"faulted" was not true or false'),
+        ('{"needs": "one", "review": " ", "faulted": false}', '"review" was not a text'),
+        ('{"needs": "one", "review": "Fine.", "faulted": fal', "it was not a complete JSON object"),
+    ],
+)
+def test_a_review_outside_the_layout_is_asked_for_again_with_the_reason(review, problem):
+    first, *later = stages()
+    model = Scripted(first, review, *later)
+    assert refine("SELECT 1", model, wb.Watch()).faulted == [True, False, True]
+    assert model.requests[2].prompt.endswith(f"rejected, because {problem}.\nJSON:")
+
+
+def test_a_set_from_the_loop_of_one_call_still_opens_and_shows_its_copies():
+    frame = wb.CaptionSet("teaching-12/caption-set").frame()
+    assert frame["faulted"].isna().all() and frame["copy"].sum() == 29
 
 
 def test_fleiss_kappa_on_the_worked_example_of_its_wikipedia_article():
@@ -164,4 +191,5 @@ def test_real_metric_models_prefer_a_paraphrase():
 @pytest.mark.live
 def test_a_small_local_model_is_held_to_the_schema():
     made = refine("SELECT name FROM teacher", load_model(f"hf:{SMALL_MODEL}"), wb.Watch())
-    assert len(made.calls) == 1 and list(json.loads(made.calls[0].text)) == ["init", "feedback", "final"]
+    asked = [["questions"], *[["needs", "review", "faulted"]] * 3, *[["mended"]] * sum(made.faulted)]
+    assert [list(json.loads(call.text)) for call in made.calls] == asked

@@ -1,8 +1,13 @@
-"""AST-ICL's loop for writing reference captions: generate three, review each, refine each."""
+"""AST-ICL's loop for writing reference captions: generate three, review each, and refine those that are faulted.
+
+Each stage has calls of its own. Asked for all three in one object, a small model copies its captions.
+"""
 
 import json
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 from workbench.annotation.steps import single_line
 from workbench.captioning.captions import shown_sql
@@ -16,49 +21,82 @@ STAGES = ("init", "feedback", "final")
 CAPTIONS = 3
 ATTEMPTS = 3
 
-_TOKENS = 900
+_TOKENS = 400
 _CHAT_INSTRUCTION = "Write only the JSON object for the last SQL query below."
-_TEXTS = {
-    "type": "array",
-    "items": {"type": "string", "minLength": 3, "maxLength": 300},
-    "minItems": CAPTIONS,
-    "maxItems": CAPTIONS,
-}
-_SCHEMA = {
-    "type": "object",
-    "properties": dict.fromkeys(STAGES, _TEXTS),
-    "required": STAGES,
-    "additionalProperties": False,
-    "x-guidance": {"item_separator": ", ", "key_separator": ": ", "whitespace_flexible": False},
-}
-_GRAMMAR = f'start: " " reply\nreply: %json {json.dumps(_SCHEMA)}'
+
+
+class _Field(NamedTuple):
+    schema: Mapping[str, Any]
+    in_words: str
+
+
+_TEXT = _Field({"type": "string", "minLength": 3, "maxLength": 300}, "a text")
+_TEXTS = _Field(
+    {"type": "array", "items": _TEXT.schema, "minItems": CAPTIONS, "maxItems": CAPTIONS}, f"a list of {CAPTIONS} texts"
+)
+_TRUTH = _Field({"type": "boolean"}, "true or false")
 
 
 @dataclass(frozen=True)
 class Refinement:
     init: list[str]
     feedback: list[str]
-    final: list[str]
+    faulted: list[bool]
+    final: list[str]  # a caption that was not faulted stands as it was
     prompt: str
     calls: tuple[Reply, ...]
 
 
 def refine(sql: str, model: Model, watch: Watch) -> Refinement:
     """A reply that is not in the layout is asked for again, with the reason. Raises ModelError if none is."""
-    problems: list[str] = []
+    sql = shown_sql(sql)
     calls: list[Reply] = []
-    for _ in range(ATTEMPTS):
-        prompt = fill("refine", sql=shown_sql(sql), problems=problems).rstrip()
-        request = Request(prompt, _TOKENS, ("\nSQL:",), instruction=_CHAT_INSTRUCTION)
-        calls.append(model.complete(replace(request, grammar=_GRAMMAR) if follows_grammars(model) else request, watch))
-        try:
-            return Refinement(*read_stages(calls[-1].text), prompt, tuple(calls))
-        except ValueError as problem:
-            problems.append(str(problem))
-    raise ModelError(f"No usable captions came in {ATTEMPTS} attempts: {problems[-1]}.")
+
+    def ask(template: str, fields: Mapping[str, _Field], **values: str) -> list[Any]:
+        prompt, problem = fill(template, sql=sql, **values), ""
+        grammar = _grammar(fields) if follows_grammars(model) else ""
+        request = Request("", _TOKENS, ("\nSQL:",), grammar, instruction=_CHAT_INSTRUCTION)
+        for _ in range(ATTEMPTS):
+            calls.append(model.complete(replace(request, prompt=f"{prompt}JSON:"), watch))
+            try:
+                return _read(calls[-1].text, fields)
+            except ValueError as error:
+                problem = str(error)
+                prompt += f"Note: an earlier answer was rejected, because {problem}.\n"
+        raise ModelError(f"No usable captions came in {ATTEMPTS} attempts: {problem}.")
+
+    (init,) = ask("draft", {"questions": _TEXTS})
+    # Without a list to check against, a small model invents a fault in nearly every caption.
+    reviews = [ask("review", {"needs": _TEXT, "review": _TEXT, "faulted": _TRUTH}, question=text)[1:] for text in init]
+    final = [
+        ask("refine", {"mended": _TEXT}, question=text, review=review)[0] if is_faulted else text
+        for text, (review, is_faulted) in zip(init, reviews, strict=True)
+    ]
+    feedback, faulted = map(list, zip(*reviews, strict=True))
+    return Refinement(init, feedback, faulted, final, f"{fill('draft', sql=sql)}JSON:", tuple(calls))
 
 
-def read_stages(reply: str) -> tuple[list[str], list[str], list[str]]:
+def is_copy(initial: str, refined: str) -> bool:
+    """Case and punctuation aside.
+
+    >>> is_copy("How many dogs?", "how many dogs.")
+    True
+    """
+    return re.findall(r"\w+", initial.lower()) == re.findall(r"\w+", refined.lower())
+
+
+def _grammar(fields: Mapping[str, _Field]) -> str:
+    schema = {
+        "type": "object",
+        "properties": {name: field.schema for name, field in fields.items()},
+        "required": list(fields),
+        "additionalProperties": False,
+        "x-guidance": {"item_separator": ", ", "key_separator": ": ", "whitespace_flexible": False},
+    }
+    return f'start: " " reply\nreply: %json {json.dumps(schema)}'
+
+
+def _read(reply: str, fields: Mapping[str, _Field]) -> list[Any]:
     """Raises ValueError with what is wrong, in words that the model can be told."""
     text = without_thinking(reply)
     start = re.search(r'\{\s*"', text)
@@ -66,11 +104,17 @@ def read_stages(reply: str) -> tuple[list[str], list[str], list[str]]:
         content, _ = json.JSONDecoder().raw_decode(text, start.start() if start else 0)
     except (ValueError, RecursionError):
         raise ValueError("it was not a complete JSON object") from None
-    for stage in STAGES:
-        texts = content.get(stage) if isinstance(content, dict) else None
-        if not (
-            isinstance(texts, list) and len(texts) == CAPTIONS and all(isinstance(t, str) and t.strip() for t in texts)
-        ):
-            raise ValueError(f'"{stage}" was not a list of {CAPTIONS} texts')
-    init, feedback, final = ([single_line(text) for text in content[stage]] for stage in STAGES)
-    return init, feedback, final
+    values = [_value(content.get(name) if isinstance(content, dict) else None, each) for name, each in fields.items()]
+    for (name, field), value in zip(fields.items(), values, strict=True):
+        if value is None:
+            raise ValueError(f'"{name}" was not {field.in_words}')
+    return values
+
+
+def _value(given: Any, field: _Field) -> Any:
+    if field is _TEXTS:
+        texts = [_value(each, _TEXT) for each in given] if isinstance(given, list) else []
+        return texts if len(texts) == CAPTIONS and all(texts) else None
+    if field is _TEXT:
+        return single_line(given) if isinstance(given, str) and given.strip() else None
+    return given if isinstance(given, bool) else None

@@ -8,7 +8,7 @@ from statistics import mean
 from typing import TYPE_CHECKING, Any
 
 from workbench.captioning.metrics import MetricModels
-from workbench.captioning.refining import CAPTIONS, STAGES, refine
+from workbench.captioning.refining import CAPTIONS, STAGES, is_copy, refine
 from workbench.datasets import Dataset, Example, load_dataset
 from workbench.datasets.finding import described
 from workbench.datasets.sampling import sampled
@@ -23,11 +23,14 @@ from workbench.runs.result import Result, costs
 from workbench.runs.run import Run
 from workbench.runs.runner import Experiment, Progress, execute
 from workbench.runs.settings import model_settings, sample_settings
+from workbench.texts import edits
 
 if TYPE_CHECKING:
     import pandas as pd
 
 KIND = "caption set"
+# A set that an earlier loop began is not resumed by this one.
+_LOOP_VERSION = 2
 
 
 class CaptionSet:
@@ -57,6 +60,7 @@ class CaptionSet:
         writer, scorer = load_model(model), MetricModels.of(metric_models)
         settings = {**described(data), **sample_settings(sample, sample_seed), **model_settings(writer)}
         settings |= {"metric_models": vars(scorer), "round_trip": bool(round_trip)}
+        settings |= {"loop": _LOOP_VERSION} | edits("captioning")
 
         def solve(index: int, earlier: Sequence[Result], watch: Watch) -> Result:
             return _captioned(data[index], data, writer, scorer, round_trip, watch)
@@ -65,7 +69,10 @@ class CaptionSet:
         return cls(execute(Experiment(KIND, settings, chains, solve, str(data.path)), workers, watch, on_progress))
 
     def frame(self) -> "pd.DataFrame":
-        """A row for each caption. `round_trip` is blank where it was not tried."""
+        """A row for each caption. `round_trip` is blank where it was not tried.
+
+        `faulted` is the review's verdict on the initial caption, and `copy` says that the refined one repeats it.
+        """
         import pandas as pd
 
         return pd.DataFrame(
@@ -74,6 +81,8 @@ class CaptionSet:
                 "stage": "refined" if place >= CAPTIONS else "initial",
                 "caption": text,
                 "feedback": "" if place >= CAPTIONS else result.details["feedback"][place],
+                "faulted": result.details.get("faulted", [None] * CAPTIONS)[place % CAPTIONS],
+                "copy": place >= CAPTIONS and is_copy(result.details["init"][place - CAPTIONS], text),
                 **{metric: values[place] for metric, values in result.details["scores"].items()},
                 "kept": place in result.details["kept"],
                 "round_trip": result.details["round_trips"].get(str(place)),
@@ -83,16 +92,18 @@ class CaptionSet:
         )
 
     def stages(self) -> "pd.DataFrame":
-        """Initial against refined captions: each metric's mean, and a t-test over the queries."""
+        """Initial against refined captions: each metric's mean, its gain with a 95% interval, and a t-test by query."""
         import pandas as pd
 
-        from workbench.analysis.statistics import paired_t_p
+        from workbench.analysis.statistics import mean_interval, paired_t_p
 
         frame, metrics = self.frame(), list(vars(MetricModels()))
         initial, refined = (frame[frame["stage"] == s].groupby("index")[metrics].mean() for s in ("initial", "refined"))
         columns = {"initial": initial.mean(), "refined": refined.mean()}
         columns |= {"better": (refined > initial).sum(), "worse": (refined < initial).sum()}
         table = pd.DataFrame(columns).assign(p=[paired_t_p(initial[m].tolist(), refined[m].tolist()) for m in metrics])
+        gains = refined - initial
+        table[["gain", "gain low", "gain high"]] = [mean_interval(gains[m].tolist(), verdicts=False) for m in metrics]
         return table.assign(model=[self.run.settings["metric_models"][metric] for metric in metrics]).round(3)
 
     def kept(self, index: int) -> list[str]:
@@ -161,13 +172,14 @@ def _captioned(
         calls += answer.calls
     details = {
         **{stage: getattr(made, stage) for stage in STAGES},
+        "faulted": made.faulted,
         "scores": scores,
         "kept": kept,
         "round_trips": trips,
     }
     verdicts = {"round_trip": round(mean(trips.values()), 4)} if trips else {}
     return Result(
-        example.index, six[kept[0]], verdicts, (), made.prompt, made.calls[-1].text, details=details, **costs(calls)
+        example.index, six[kept[0]], verdicts, (), made.prompt, made.calls[0].text, details=details, **costs(calls)
     )
 
 
