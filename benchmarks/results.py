@@ -79,15 +79,14 @@ def captions() -> Results:
     counts = {f"{name}-shots-{n}": {"retriever": name, "shots": n} for name in retrievers[:2] for n in (2, 4, 8)}
     counts |= {f"ast_icl_top-shots-{n}": {"shots": n} for n in (4, 8)}
     layers = {layer: {"layer": layer} for layer in ("sage", "gat")}
+    bundled = {"dataset": "teaching", "split": "train", "sample": 30}
     shared = {"kind": "captions", "model": TINY, "retriever": "ast_icl_top"}
     return {
         **folder("cosql-s2t", main, dataset="cosql-s2t", **shared),
         **folder("cosql-s2t-100", models | counts | layers, dataset="cosql-s2t", sample=100, **shared),
         **folder("sparc-s2t-100", models, dataset="sparc-s2t", sample=100, **shared),
         **folder("spider-s2t-100", models, dataset="spider-s2t", sample=100, **shared),
-        **folder(
-            "teaching-train-30", {"caption-set": {}}, kind=CAPTION_SET, dataset="teaching", split="train", sample=30
-        ),
+        **folder("teaching-train-30", {"caption-set": {"kind": CAPTION_SET}}, **bundled),
     }
 
 

@@ -1,6 +1,8 @@
 """Every committed result, scored again from its predictions. A corrected verdict must be corrected in its file too."""
 
+import runpy
 from functools import cache
+from pathlib import Path
 
 import pytest
 
@@ -10,6 +12,7 @@ from workbench.experiments.judging import Judge
 from workbench.runs.loading import shipped_results
 
 pytestmark = pytest.mark.slow
+LISTED = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/results.py"))["RESULTS"]
 
 
 @pytest.fixture
@@ -37,3 +40,11 @@ def test_a_committed_result_scores_the_same_again(run):
         elif run.kind != "caption set":  # which keeps no predicted query
             again = judge_of(data.path, data.split).result(example, result.prediction)
             assert again.verdicts == result.verdicts, result.index
+
+
+def test_the_command_that_makes_the_results_lists_each_with_its_settings():
+    # That caption set came from the loop of one call, and stays for the programs that open it.
+    assert shipped_results().keys() - LISTED.keys() == {"teaching-12/caption-set"}
+    for name in shipped_results().keys() & LISTED.keys():
+        if LISTED[name].get("kind") != "caption set":
+            assert [run.id for run in wb.Sweep(**LISTED[name]).runs()] == [wb.load_run(name).id], name

@@ -29,6 +29,7 @@ from workbench.models.streaming import ReplyStream
 _NO_STATED_WINDOW = 10**9
 _TOKENS_OF_AN_EDIT = 150
 _MOST_LANES = 32
+_LANES_IN_8_BITS = 10
 
 
 class _Choice(NamedTuple):
@@ -50,8 +51,8 @@ class Engine:
         lanes, self._pass_cost = 1, 2.0
         if not isinstance(network, torch.nn.Module):
             self._batcher = Batcher(network.read, IDLE_CACHE_BYTES // 8, 1, SavedSpans(network.prompts_folder))
-            # A few replies fill such a pass already, and each looks over the others' keys.
-            lanes, self._pass_cost = int(network.pass_cost), network.pass_cost
+            # More replies would share a pass's cost, but each looks over the others' keys.
+            lanes, self._pass_cost = _LANES_IN_8_BITS, network.pass_cost
         elif network.device.type == "cpu" and shared_pass.is_plain(network.config):
             shared_pass.prepare(network)
             self._batcher = Batcher(partial(shared_pass.read, network), IDLE_CACHE_BYTES, 4)
