@@ -98,12 +98,15 @@ def dialogues() -> Results:
     ablations: Results = {"no-history": {"context": "none"}, "no-constraints": {"constraints": False}}
     trained = {name: {"model": f"hf:{name}"} for name in ("t5-sparc", "t5-sparc-from-scratch")}
     sparc, cosql = ({"kind": "dialogues", "dataset": name, "sample": 100} for name in ("sparc", "cosql"))
+    measures: Results = {"state-mean": {"measure": "mean"}}
+    small = {"model": SMALL, "measure": "mean"}
     return {
-        **folder("sparc-100", main | asking(THRESHOLD) | trained, **sparc),
-        **folder("cosql-100", main | asking(THRESHOLD), **cosql),
-        **folder("sparc-100", main | ablations | asking(0.84, 0.9, 0.95, 1), **sparc, model=SMALL),
-        **folder("cosql-100", main | asking(0.84), **cosql, model=SMALL),
-        **folder("sparc-train-60", {"state": {"split": "train", "sample": 60}}, **sparc, model=SMALL),
+        **folder("sparc-100", main | measures | asking(THRESHOLD), **sparc),
+        **folder("cosql-100", main | measures | asking(THRESHOLD), **cosql),
+        **folder("sparc-100", trained, **sparc, measure="mean"),
+        **folder("sparc-100", main | ablations | asking(0.84, 0.9, 0.95, 1), **sparc, **small),
+        **folder("cosql-100", main | asking(0.84), **cosql, **small),
+        **folder("sparc-train-60", {"state": {"split": "train", "sample": 60}}, **sparc, **small),
     }
 
 

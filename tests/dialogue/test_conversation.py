@@ -89,13 +89,15 @@ def test_removing_a_filter_and_undoing(books):
     assert chat.turns == (first,)
 
 
-def test_confidence_is_the_geometric_mean_over_the_sql_alone(books, server):
+@pytest.mark.parametrize("measure", ["joint", "mean"])
+def test_confidence_is_taken_over_the_sql_alone(books, server, measure):
     def respond(body):
         pieces = [("Maybe:\n```sql\n", 0.01), ("SELECT", 0.9), ("\n  1", 0.4), ("\n```", 0.01)]
         return 200, [chat_chunks(text, logprob=math.log(p))[0] for text, p in pieces] + chat_chunks()
 
     server.respond = respond
-    assert wb.Conversation(books, "openai:any", threshold=0).say("One?").confidence == pytest.approx(0.6)
+    chat = wb.Conversation(books, "openai:any", threshold=0, measure=measure)
+    assert chat.say("One?").confidence == pytest.approx(0.6)
 
 
 def test_without_probabilities_it_says_so_and_counts_agreeing_samples(server):

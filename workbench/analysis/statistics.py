@@ -128,6 +128,21 @@ def auroc(scores: Sequence[float], right: Sequence[int]) -> float | None:
     return float(roc_auc_score(right, scores)) if len(set(right)) == 2 else None
 
 
+def auroc_interval(scores: Sequence[float], right: Sequence[int], groups: Sequence[object]) -> tuple[float, float]:
+    """A 95% bootstrap interval that resamples whole groups, such as dialogues. It needs both kinds of answer."""
+    import numpy as np
+
+    score, is_right = np.asarray(scores), np.asarray(right, dtype=bool)
+    names, group = np.unique(list(map(str, groups)), return_inverse=True)
+    drawn = np.random.default_rng(0).multinomial(len(names), [1 / len(names)] * len(names), size=RESAMPLES)
+    of_right, of_wrong = drawn[:, group[is_right]], drawn[:, group[~is_right]]
+    wins = (np.sign(score[is_right, None] - score[~is_right]) + 1) / 2
+    pairs = of_right.sum(1) * of_wrong.sum(1)
+    areas = ((of_right @ wins) * of_wrong).sum(1)[pairs > 0] / pairs[pairs > 0]
+    low, high = np.quantile(areas, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
+    return float(low), float(high)
+
+
 def compare_runs(
     first: "pd.DataFrame | HasFrame", second: "pd.DataFrame | HasFrame", metric: str = "ex", seed: int = 0
 ) -> Comparison:

@@ -10,6 +10,7 @@ from workbench.annotation.steps import single_line
 from workbench.database import Database
 from workbench.dialogue import saving
 from workbench.dialogue.clarification import agreement, clarification_of
+from workbench.dialogue.confidence import MEASURES, joint_confidence, mean_probability
 from workbench.dialogue.generation import Generation
 from workbench.dialogue.inputs import CONTEXTS, Situation
 from workbench.dialogue.state import State, without_filter
@@ -18,7 +19,7 @@ from workbench.errors import InputError, check_choice
 from workbench.methods.answer import checked_text
 from workbench.models import Model, Watch, load_model
 
-# Chosen for the default model on SParC's training dialogues; docs/conversation.md says how.
+# Chosen on training dialogues; docs/figures.md says how.
 THRESHOLD = 0.84
 MAX_TURNS = 10_000
 
@@ -26,7 +27,8 @@ MAX_TURNS = 10_000
 class Conversation:
     """Below `threshold` confidence a turn comes with a clarification; at 0 none does.
 
-    `context` is what a turn is told of earlier ones: `state`, `utterances` or `none`.
+    `context` is what a turn is told of earlier ones: `state`, `utterances` or `none`. `measure` is how
+    confidence is taken: `joint`, or the paper's `mean`.
     """
 
     def __init__(
@@ -37,12 +39,13 @@ class Conversation:
         threshold: float = THRESHOLD,
         context: str = "state",
         constraints: bool = True,
+        measure: str = "joint",
     ) -> None:
-        check_options(threshold, context, constraints)
+        check_options(threshold, context, constraints, measure)
         self.db, self.model = Database.of(db), load_model(model)
         if not self.db.schema.tables:
             raise InputError(f"The database {self.db.name} has no tables to ask about.")
-        self.threshold, self.context, self.constraints = threshold, context, constraints
+        self.threshold, self.context, self.constraints, self.measure = threshold, context, constraints, measure
         self.turns: tuple[Turn, ...] = ()
         self._earlier: tuple[tuple[Turn, ...], ...] = ()  # never changed in place, so a copy goes its own way
 
@@ -109,7 +112,7 @@ class Conversation:
         return self
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        options = {"threshold": self.threshold, "context": self.context, "constraints": self.constraints}
+        options = {name: getattr(self, name) for name in ("threshold", "context", "constraints", "measure")}
         saving.write(Path(path).expanduser(), self.db, self.model.id, options, self.turns)
 
     @classmethod
@@ -145,18 +148,23 @@ class Conversation:
             model=self.model.id,
             tables=tuple(situation.shown_db.schema.names),
         ).executed(self.db, watch)
-        sql, rows, confidence, basis = made.sql, turn.result, made.confidence, "tokens"
-        if confidence is None:
-            confidence, basis = (
-                (agreement(sql, rows, made.samples, self.db, watch), "agreement") if sql and rows else (0.0, "none")
-            )
+        sql, rows = made.sql, turn.result
+        if made.logprobs and self.measure == "joint":
+            confidence, basis = joint_confidence(turn, made.logprobs, earlier), "joint"
+        elif made.logprobs:
+            confidence, basis = mean_probability(made.logprobs), "tokens"
+        elif sql and rows:
+            confidence, basis = agreement(sql, rows, made.samples, self.db, watch), "agreement"
+        else:
+            confidence, basis = 0.0, "none"
         asked = None
         if sql and rows and confidence < threshold:
             asked = clarification_of(sql, rows, made.other_readings(), self.db, watch)
         return replace(turn, confidence=confidence, basis=basis, clarification=asked, calls=made.transcript.replies)
 
 
-def check_options(threshold: float, context: str, constraints: bool) -> None:
+def check_options(threshold: float, context: str, constraints: bool, measure: str) -> None:
+    check_choice("measure", measure, MEASURES)
     check_choice("context", context, CONTEXTS)
     if not isinstance(threshold, Real) or not 0 <= float(threshold) <= 1:
         raise InputError(f"The threshold is a number from 0 to 1, not {threshold!r}.")

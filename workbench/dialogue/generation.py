@@ -1,4 +1,4 @@
-"""A turn's SQL from either back end, with its confidence and, on demand, other readings of the utterance."""
+"""A turn's SQL from either back end, with its probabilities and, on demand, other readings of the utterance."""
 
 import math
 import re
@@ -53,11 +53,9 @@ class Generation:
         self.sql = extract_sql(self.reply.text)
 
     @property
-    def confidence(self) -> float | None:
-        """The geometric mean of the SQL tokens' probabilities, before any grammar mask; None without them."""
-        # Text that a backtrack wrote has no probability.
-        logprobs = [token.logprob for token in _tokens_of(self.sql, self.reply) if not math.isnan(token.logprob)]
-        return math.exp(sum(logprobs) / len(logprobs)) if logprobs else None
+    def logprobs(self) -> list[float]:
+        """Of the SQL's tokens, before any grammar mask. Text that a backtrack wrote has none."""
+        return [token.logprob for token in _tokens_of(self.sql, self.reply) if not math.isnan(token.logprob)]
 
     @cached_property
     def samples(self) -> list[str | None]:

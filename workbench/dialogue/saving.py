@@ -64,6 +64,8 @@ def read(path: Path) -> Saved:
             raise StoreError(f"{path} has format {content['version']}, from a newer workbench. Upgrade to read it.")
         database = content["database"]
         options = {name: content["options"][name] for name in ("threshold", "context", "constraints")}
+        # A conversation that names no measure has its turns and its threshold in the paper's.
+        options["measure"] = content["options"].get("measure", "mean")
         turns = [_turn(stored) for stored in content["turns"]]
         return Saved(
             [database, str(path.parent / Path(database).name)],

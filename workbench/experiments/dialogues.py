@@ -30,7 +30,7 @@ def _experiment(data: Dataset, sample: int | None, sample_seed: int, model: Mode
     def solve(index: int, earlier: Sequence[Result], watch: Watch) -> Result:
         example = data[index]
         conversation = Conversation(data.database(example.db_id), model, **options)
-        conversation.replay((Turn(data[each.index].question, each.prediction) for each in earlier), watch)
+        conversation.replay((_as_a_turn(data[each.index], each) for each in earlier), watch)
         first = turn = conversation.say(example.question, watch=watch)
 
         def is_right(sql: str | None) -> bool:
@@ -60,8 +60,15 @@ def _experiment(data: Dataset, sample: int | None, sample_seed: int, model: Mode
     return Experiment(DIALOGUES.kind, named | oracle, chains, solve, str(data.path))
 
 
+def _as_a_turn(example: Example, result: Result) -> Turn:
+    settled_by = "the simulated user" if result.details["asked"] else ""
+    return Turn(example.question, result.prediction, result.details["confidence"], settled_by=settled_by)
+
+
 def _named(settings: Settings) -> dict[str, Any]:
-    return _options(settings) | edits("dialogue", "methods", "models")
+    # A run that names no measure has the paper's.
+    options = {name: value for name, value in _options(settings).items() if (name, value) != ("measure", "mean")}
+    return options | edits("dialogue", "methods", "models")
 
 
 def _options(settings: Settings) -> dict[str, Any]:

@@ -1,0 +1,45 @@
+"""How sure a turn is, from its tokens' probabilities. docs/conversation.md gives the reasons."""
+
+import math
+from collections.abc import Sequence
+from statistics import fmean
+
+from workbench.database import Rows
+from workbench.dialogue.turns import Turn
+
+# `mean` is the ConversaDB paper's.
+MEASURES = ("joint", "mean")
+# Both were chosen on training dialogues. The root keeps a usual query on the scale of the paper's measure.
+_ROOT = 10
+_IF_NOTHING_IS_FOUND = 0.85
+
+
+def mean_probability(logprobs: Sequence[float]) -> float:
+    return math.exp(fmean(logprobs))
+
+
+def joint_probability(logprobs: Sequence[float]) -> float:
+    """Sure tokens, such as those copied from the last query, do not make up for an unsure one."""
+    return math.exp(sum(logprobs) / min(len(logprobs), _ROOT))
+
+
+def finds_nothing(result: Rows) -> bool:
+    """No rows, or the lone 0 or NULL that an aggregate makes of none."""
+    return result.rows in ([], [(0,)], [(None,)])
+
+
+def joint_confidence(turn: Turn, logprobs: Sequence[float], earlier: Sequence[Turn]) -> float:
+    if turn.result is None:
+        return 0.0
+    own = joint_probability(logprobs) * (_IF_NOTHING_IS_FOUND if finds_nothing(turn.result) else 1)
+    return min(own, _inherited(turn, earlier))
+
+
+def _inherited(turn: Turn, earlier: Sequence[Turn]) -> float:
+    """A follow-up copies the query before it, mistakes and all, unless the topic is new or the user settled it."""
+    for before in (each for each in reversed(earlier) if not each.error):
+        if before.settled_by or not turn.state.shares_a_topic_with(before.state):
+            break
+        if before.confidence is not None:
+            return before.confidence
+    return 1.0
