@@ -75,7 +75,7 @@ def questions() -> Results:
 def captions() -> Results:
     retrievers = ["random", "bm25", "ast_icl", "ast_icl_top", "ast_kernel"]
     main: Results = {"zero-shot": {"shots": 0}} | {name: {"retriever": name} for name in retrievers}
-    models: Results = {"ast_icl_top": {}, "ast_icl_top-1.7b": {"model": SMALL}}
+    models: Results = {"ast_icl_top": {}, "ast_icl_top-3b": {"model": None}}
     counts = {f"{name}-shots-{n}": {"retriever": name, "shots": n} for name in retrievers[:2] for n in (2, 4, 8)}
     counts |= {f"ast_icl_top-shots-{n}": {"shots": n} for n in (4, 8)}
     layers = {layer: {"layer": layer} for layer in ("sage", "gat")}
