@@ -19,7 +19,7 @@ from workbench.errors import InputError, check_choice
 from workbench.methods.answer import checked_text
 from workbench.models import Model, Watch, load_model
 
-# Chosen on training dialogues; docs/figures.md says how.
+# docs/figures.md says how it was chosen, and how often it asks.
 THRESHOLD = 0.84
 MAX_TURNS = 10_000
 
