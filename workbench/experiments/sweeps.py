@@ -48,8 +48,8 @@ class Sweep:
     """Give any setting as a list, a tuple or a range to vary it. Sweeps of one `kind` can be added together.
 
     `kind` is `questions` (the settings of `wb.ask`), `corrections` (the same, with an oracle's edit), `edits` (the
-    same, with a step reworded or deleted), `captions` or `dialogues`. With `shipped`, results that come with the
-    workbench count as done. Each of `metrics` adds a column.
+    same, with a step reworded or deleted), `captions` or `dialogues`. With `shipped`, results that come with
+    the workbench count as done. Each of `metrics` adds a column.
     """
 
     def __init__(
