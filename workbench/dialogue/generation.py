@@ -52,7 +52,7 @@ class Generation:
                 self.reply = self.transcript.ask(retry, "Validate and retry")
         self.sql = extract_sql(self.reply.text)
 
-    @property
+    @cached_property
     def logprobs(self) -> list[float]:
         """Of the SQL's tokens, before any grammar mask. Text that a backtrack wrote has none."""
         return [token.logprob for token in _tokens_of(self.sql, self.reply) if not math.isnan(token.logprob)]
