@@ -12,7 +12,7 @@ from functools import partial
 import pandas as pd
 
 import workbench as wb
-from workbench.analysis.statistics import auroc
+from workbench.analysis.statistics import auroc, best_threshold
 from workbench.datasets import Dataset, Example
 from workbench.datasets.sampling import dialogue_sample
 from workbench.dialogue.clarification import agreement
@@ -64,7 +64,4 @@ if __name__ == "__main__":
         for name, frame in frames.items()
     }
     print(pd.DataFrame(areas).round(2).to_string())
-    is_below = pd.DataFrame({cut / 100: both["confidence"] < cut / 100 for cut in range(101)})
-    below = is_below.groupby(both["right"]).mean()
-    youden = below.loc[0.0] - below.loc[1.0]
-    print(f"Youden's J is highest at {youden.idxmax()}: {youden.max():.2f}. At 0.84 it is {youden[0.84]:.2f}.")
+    print(f"Youden's J is highest at {best_threshold(list(both['confidence']), list(both['right']))}.")

@@ -128,6 +128,19 @@ def auroc(scores: Sequence[float], right: Sequence[int]) -> float | None:
     return float(roc_auc_score(right, scores)) if len(set(right)) == 2 else None
 
 
+def best_threshold(scores: Sequence[float], right: Sequence[int]) -> float:
+    """The lowest hundredth with the highest Youden's J: the share of wrong answers below it, less that of right ones.
+
+    >>> best_threshold([0.2, 0.4, 0.7, 0.9], [0, 0, 1, 1])
+    0.41
+    """
+
+    def below(cut: float, verdict: int) -> float:
+        return fmean(score < cut for score, each in zip(scores, right, strict=True) if each == verdict)
+
+    return max((cut / 100 for cut in range(101)), key=lambda cut: below(cut, 0) - below(cut, 1))
+
+
 def auroc_interval(scores: Sequence[float], right: Sequence[int], groups: Sequence[object]) -> tuple[float, float]:
     """A 95% bootstrap interval that resamples whole groups, such as dialogues. It needs both kinds of answer."""
     import numpy as np

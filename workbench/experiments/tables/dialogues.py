@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import pandas as pd
 
-from workbench.analysis.statistics import auroc, auroc_interval, compare_runs
+from workbench.analysis.statistics import auroc, auroc_interval, best_threshold, compare_runs
 from workbench.experiments.tables.rows import Figures, Row, executable, percent
 
 POSITIONS = ("turn 1", "turn 2", "turn 3", "turn 4+")
@@ -54,12 +54,11 @@ def confidence(row: Row, rows: Sequence[Row]) -> Figures:
     sure, right = row.frames[0]["confidence"], row.frames[0]["ex_before"]
     figures: Figures = {}
     if (area := auroc(sure.tolist(), right.tolist())) is not None:
-        gaps = {t / 100: (sure[right == 0] < t / 100).mean() - (sure[right == 1] < t / 100).mean() for t in range(101)}
         ends = auroc_interval(sure.tolist(), right.tolist(), row.frames[0]["dialogue"].tolist())
         figures = {
             name: round(x, 3) for name, x in zip(("auroc", "auroc low", "auroc high"), (area, *ends), strict=True)
         }
-        figures["best threshold"] = max(gaps, key=gaps.__getitem__)
+        figures["best threshold"] = best_threshold(sure.tolist(), right.tolist())
     for low, high in pairwise(BANDS):
         band = right[(sure >= low) & ((sure < high) | (high == 1))]
         figures |= {f"ex {low:g} to {high:g}": _share(band), f"turns {low:g} to {high:g}": len(band)}
