@@ -59,10 +59,10 @@ def questions() -> Results:
     unpruned = grounded({"without-pruning": {"pruning": False}})
     on_bird = methods(["grounded"]) | methods(["grounded"], "-without-evidence", evidence=False)
     return {
-        **folder("spider-100", on_100 | more_sets | edits, dataset="spider", sample=100),
+        **folder("spider-100", on_100 | more_sets, dataset="spider", sample=100),
         **folder("spider-100", on_100 | unpruned, dataset="spider", sample=100, model=SMALL),
         **folder("bird-mini-dev-60", on_bird, dataset="bird-mini-dev", sample=60),
-        **folder("spider-40", on_40 | more_on_40, dataset="spider", sample=40),
+        **folder("spider-40", on_40 | more_on_40 | edits, dataset="spider", sample=40),
         **folder("spider-40", on_40, dataset="spider", sample=40, model=SMALL),
         **folder("spider-realistic-40", methods(PUBLISHED), dataset="spider-realistic", sample=40),
         **folder("spider-realistic-40", intercol, dataset="spider-realistic", sample=40),
