@@ -161,6 +161,14 @@ def test_shipped_results_show_without_their_data_beside_the_published_figures():
     assert list(full.table()["status"]) == ["not run"]
 
 
+def test_rows_and_runs_are_named_by_the_switches_that_were_changed():
+    changes = [{}, {"repair": False}, {"retrieval": True, "values": False, "columns": True}]
+    switched = wb.Sweep(method="grounded", switches=changes)
+    assert list(switched.table().index) == ["usual switches", "without repair", "with retrieval, without values"]
+    assert list(wb.Sweep(method=["cot", "grounded"]).table().index) == ["cot", "grounded"]
+    assert wb.load_run("spider-40/grounded-without-repair-3b").title.endswith("sample 40, without repair")
+
+
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [

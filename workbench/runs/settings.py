@@ -8,6 +8,7 @@ from typing import Any
 from workbench.datasets import Dataset
 from workbench.datasets.finding import described
 from workbench.errors import InputError
+from workbench.methods.grounded.switches import changes_in_words
 from workbench.models import Model
 
 _USUAL = {
@@ -49,6 +50,7 @@ def title_of(settings: Mapping[str, Any]) -> str:
     data = f"{settings.get('dataset', '')} {settings.get('split', '')}".strip()
     unusual = [f"{name} {settings[name]}" for name, usual in _USUAL.items() if settings.get(name, usual) != usual]
     oracle = "with an oracle" if settings.get("oracle") else ""
+    unusual += [changes_in_words(settings.get("switches") or {})]
     unusual += ["edited templates"] * ("edited" in settings)
     parts = [settings.get("method") or settings.get("retriever"), oracle, model, data, *unusual]
     return ", ".join(filter(None, parts))

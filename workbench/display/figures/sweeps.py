@@ -144,7 +144,7 @@ def _obedience(table: pd.DataFrame, title: str) -> Figure:
     for axes, name in zip(panels, EDIT_NAMES, strict=True):
         _label_rows(axes, table)
         _dots(axes, table, name, BLUE, "o")
-        axes.set_title(name.capitalize(), size=9.5, color=INK)
+        axes.set_title(name[0].upper() + name[1:], size=9.5, color=INK)
         axes.set_xlim(-3, 103)
         axes.set_xlabel("Obeyed, % (95% interval)", color=MUTED, size=9.5)
     return figure

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 import pandas as pd
 
 from workbench.analysis.statistics import mean_interval, wilson_interval
+from workbench.methods.grounded.switches import changes_in_words
 from workbench.runs.run import Run
 
 Figures = dict[str, Any]
@@ -108,6 +109,8 @@ def _in_words(name: str, settings: Mapping[str, Any]) -> str:
         return "zero-shot" if name == "shots" else ""
     if value is None and name != "sample":
         return ""
+    if name == "switches":
+        return changes_in_words(value)
     if name == "code":
         return f"version {'-'.join(digest[:4] for digest in value.values())}"
     if isinstance(value, bool):

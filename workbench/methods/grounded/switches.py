@@ -27,3 +27,13 @@ class Switches:
             if name not in names or not isinstance(value, bool):
                 raise InputError(f"{name}={value!r} is not a switch. Set any of {', '.join(names)} to true or false.")
         return cls(**(changes or {}))
+
+
+def changes_in_words(switches: Mapping[str, bool]) -> str:
+    """Those that are not as usual.
+
+    >>> changes_in_words({"values": True, "repair": False, "retrieval": True})
+    'with retrieval, without repair'
+    """
+    changed = (name for name, is_on in switches.items() if is_on != getattr(Switches, name, None))
+    return ", ".join(sorted(f"{'with' if switches[name] else 'without'} {name}" for name in changed))
