@@ -66,7 +66,7 @@ def questions() -> Results:
         **folder("spider-40", on_40, dataset="spider", sample=40, model=SMALL),
         **folder("spider-realistic-40", methods(PUBLISHED), dataset="spider-realistic", sample=40),
         **folder("spider-realistic-40", intercol, dataset="spider-realistic", sample=40),
-        **folder("geoquery-40", methods(COMPARED), dataset="geoquery", split="test", sample=40),
+        **folder("geoquery-40", methods([*COMPARED, "grounded"]), dataset="geoquery", split="test", sample=40),
         **folder("geoquery-40", intercol, dataset="geoquery", split="test", sample=40),
         **folder("teaching", grounded(SWITCHES) | intercol, dataset="teaching", model=SMALL),
     }
