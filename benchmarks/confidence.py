@@ -1,6 +1,6 @@
 """How well each candidate for a turn's confidence tells right from wrong, on training dialogues.
 
-    python benchmarks/confidence.py [--turns 80] [--model SPEC]
+    python benchmarks/confidence.py [--turns 300] [--model SPEC]
 
 It needs SParC and CoSQL (`workbench data`). Replies are cached, so a stopped command resumes.
 """
@@ -16,7 +16,7 @@ from workbench.analysis.statistics import auroc, best_threshold
 from workbench.datasets import Dataset, Example
 from workbench.datasets.sampling import dialogue_sample
 from workbench.dialogue.clarification import agreement
-from workbench.dialogue.confidence import finds_nothing, joint_probability, mean_probability
+from workbench.dialogue.confidence import fails_a_check, finds_nothing, joint_probability, mean_probability
 from workbench.dialogue.generation import Generation
 from workbench.dialogue.inputs import Situation
 from workbench.models import Model, Watch, load_model
@@ -37,6 +37,8 @@ def signals(data: Dataset, model: Model, dialogue: tuple[Example, ...]) -> list[
                 "readings that agree": agreement(turn.sql, turn.result, readings, chat.db, watch),
                 "few backtracks": -len(turn.calls),
                 "finds something": not finds_nothing(turn.result),
+                "passes the checks": not fails_a_check(turn, chat.turns[:-1], chat.db),
+                "few columns": -len(turn.result.columns),
                 "joint probability": joint_probability(made.logprobs),
                 "confidence": turn.confidence or 0,
             }
@@ -46,7 +48,7 @@ def signals(data: Dataset, model: Model, dialogue: tuple[Example, ...]) -> list[
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--turns", type=int, default=80)
+    parser.add_argument("--turns", type=int, default=300)
     parser.add_argument("--model")
     arguments = parser.parse_args()
     frames = {}

@@ -46,6 +46,26 @@ def test_a_query_that_finds_nothing_or_fails_is_doubted(books, sql, expected):
     assert talk(books, (sql, 0.8)).say("Well?").confidence == pytest.approx(expected)
 
 
+@pytest.mark.parametrize(
+    ("sql", "expected"),
+    [
+        ("SELECT name FROM author JOIN book ON book.author_id = author.author_id", 0.8),
+        ("SELECT name FROM author JOIN book ON book.book_id = author.author_id", 0.4),
+        ("SELECT name FROM author WHERE country != 'Peru'", 0.8),
+        ("SELECT name FROM author WHERE country != 'peru'", 0.4),
+    ],
+)
+def test_a_query_that_the_keys_or_values_give_away_is_doubted_and_left_as_it_is(books, sql, expected):
+    turn = talk(books, (sql, 0.8)).say("Well?")
+    assert (turn.sql, turn.confidence) == (sql, pytest.approx(expected))
+
+
+def test_each_column_up_to_three_counts_the_doubt_again_and_a_follow_up_picks_its_own(books):
+    shown = [("title, year", 0.8), ("*", 0.9), ("year", 0.9)]
+    chat = talk(books, *((f"SELECT {columns} FROM book", probability) for columns, probability in shown))
+    assert [chat.say("And?").confidence for _ in shown] == pytest.approx([0.64, 0.512, 0.8])
+
+
 def test_doubt_is_carried_past_a_failure_and_a_dropped_filter_until_the_topic_changes(books):
     chat = talk(books, (TITLES, 0.6), ("SELECT oops", 0.9), (YEARS, 0.9), (NAMES, 0.9), constraints=False)
     chat.say("Titles?")

@@ -1,17 +1,21 @@
-"""How sure a turn is, from its tokens' probabilities. docs/conversation.md gives the reasons."""
+"""How sure a turn is, from its tokens' probabilities and its result. docs/conversation.md gives the reasons."""
 
 import math
 from collections.abc import Sequence
 from statistics import fmean
 
-from workbench.database import Rows
+from workbench.database import Database, Rows
+from workbench.dialogue.inputs import TURNS_REMEMBERED
 from workbench.dialogue.turns import Turn
+from workbench.methods.grounded.checks import mends
 
 # `mean` is the ConversaDB paper's.
 MEASURES = ("joint", "mean")
-# Both were chosen on training dialogues. The root keeps a usual query on the scale of the paper's measure.
+# These were chosen on training dialogues. The root keeps a usual query on the scale of the paper's measure.
 _ROOT = 10
 _IF_NOTHING_IS_FOUND = 0.85
+_IF_A_CHECK_FAILS = 0.5
+_COLUMNS_COUNTED = 3
 
 
 def mean_probability(logprobs: Sequence[float]) -> float:
@@ -28,11 +32,23 @@ def finds_nothing(result: Rows) -> bool:
     return result.rows in ([], [(0,)], [(None,)])
 
 
-def joint_confidence(turn: Turn, logprobs: Sequence[float], earlier: Sequence[Turn]) -> float:
+def fails_a_check(turn: Turn, earlier: Sequence[Turn], db: Database) -> bool:
+    """The database's keys or stored values show a fault that `grounded` would mend."""
+    said = " ".join(each.utterance for each in (*earlier[-TURNS_REMEMBERED:], turn))
+    return any(mends(turn.sql or "", said, db))
+
+
+def joint_confidence(turn: Turn, logprobs: Sequence[float], earlier: Sequence[Turn], db: Database) -> float:
     if turn.result is None:
         return 0.0
     own = joint_probability(logprobs) * (_IF_NOTHING_IS_FOUND if finds_nothing(turn.result) else 1)
-    return min(own, _inherited(turn, earlier))
+    own *= _IF_A_CHECK_FAILS if fails_a_check(turn, earlier, db) else 1
+    return min(own, _inherited(turn, earlier)) ** _width(turn)
+
+
+def _width(turn: Turn) -> int:
+    """Each column is one more chance to show what was not asked for."""
+    return min(len(turn.state.result_columns), _COLUMNS_COUNTED) or 1
 
 
 def _inherited(turn: Turn, earlier: Sequence[Turn]) -> float:
@@ -41,5 +57,5 @@ def _inherited(turn: Turn, earlier: Sequence[Turn]) -> float:
         if before.settled_by or not turn.state.shares_a_topic_with(before.state):
             break
         if before.confidence is not None:
-            return before.confidence
+            return math.pow(before.confidence, 1 / _width(before))  # a follow-up picks its own columns
     return 1.0

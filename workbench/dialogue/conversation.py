@@ -150,7 +150,7 @@ class Conversation:
         ).executed(self.db, watch)
         sql, rows = made.sql, turn.result
         if made.logprobs and self.measure == "joint":
-            confidence, basis = joint_confidence(turn, made.logprobs, earlier), "joint"
+            confidence, basis = joint_confidence(turn, made.logprobs, earlier, self.db), "joint"
         elif made.logprobs:
             confidence, basis = mean_probability(made.logprobs), "tokens"
         elif sql and rows:

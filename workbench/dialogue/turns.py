@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 # Where a confidence comes from, and what the user is told about it.
 BASES = {
-    "joint": "The probability of the whole query, lowered if it finds nothing or builds on an unsure turn.",
+    "joint": "The probability of the whole query, lowered if it finds nothing, fails a check of keys and values, "
+    "shows several columns or builds on an unsure turn.",
     "tokens": "The geometric mean of the probabilities of the SQL's tokens.",
     "agreement": "This server gives no token probabilities, so this is the share of samples with the same result.",
     "none": "",
