@@ -24,10 +24,10 @@ from workbench.models import Model, Watch, load_model
 
 def signals(data: Dataset, model: Model, dialogue: tuple[Example, ...]) -> list[dict[str, float]]:
     """A row for each turn whose query ran, since only those can be asked about."""
-    chat, watch, rows = wb.Conversation(data.database(dialogue[0].db_id), model, threshold=0), Watch(), []
+    chat, watch, rows = wb.Conversation(data.database(dialogue[0].db_id), model, threshold=0, checks=False), Watch(), []
     for example in dialogue:
         situation = Situation(chat.db, [turn.said for turn in chat.turns], example.question, chat.context)
-        made, turn = Generation(situation, model, chat.constraints, watch), chat.say(example.question)
+        made, turn = Generation(situation, model, chat.constraints, False, "", watch), chat.say(example.question)
         if turn.sql and turn.result and made.logprobs:
             readings = [turn.sql, *made.other_readings()]
             found = {

@@ -1,6 +1,7 @@
 """A user's own functions: finding one by its name or its file, naming it, and showing where it failed."""
 
 import hashlib
+import inspect
 import sys
 import sysconfig
 import traceback
@@ -108,3 +109,11 @@ def _module_of(path: Path) -> ModuleType:
         raise
     cloudpickle.register_pickle_by_value(module)  # a worker on another machine lacks the file
     return module
+
+
+def latest(function: Any) -> Any:
+    """What a function's own name stands for now, which is another function once its cell has been run again."""
+    if not inspect.isfunction(function) or function.__qualname__ != function.__name__:
+        return function
+    now = inspect.unwrap(function).__globals__.get(function.__name__)
+    return now if inspect.isfunction(now) and now.__qualname__ == function.__qualname__ else function

@@ -1,3 +1,6 @@
+import base64
+import json
+
 import ipywidgets
 import pytest
 
@@ -44,7 +47,7 @@ def test_nothing_runs_until_asked_and_then_the_gold_stands_beside_it(studio, mod
 
 def test_a_deleted_step_stays_deleted_and_the_gold_no_longer_applies(studio, model):
     do(studio, "delete", "1")
-    do(studio, "write_sql")
+    do(studio, "apply")
     assert "2011" not in model.requests[-1].prompt.rpartition("### SQLite")[2]
     html = do(studio, "run")
     assert "Gale" in html and "Gold result" not in html
@@ -55,21 +58,104 @@ def test_edits_reach_the_prompt_in_their_new_order(studio, model):
     do(studio, "add_column", "0", column_0="country")
     do(studio, "remove_column", "0 book.title")
     do(studio, "add_step")
-    assert "Step 3 is empty" in do(studio, "continue", "2")
+    assert "Step 3 is empty" in do(studio, "apply")
     do(studio, step_2="Mine.")
     do(studio, "move", "2 -1")
-    do(studio, "continue", "1")  # a step keeps its key when it moves
-    assert model.requests[-1].prompt.endswith(
-        "1. List the titles.\nSQL table (column): author (country)\n2. Mine.\n"
-        "3. List the titles from 2011.\nSQL table (column): book (year)\n"
-    )
+    do(studio, "continue", "2")  # a step keeps its key when it moves
+    (continued,) = (each.request for each in studio.answer.exchanges if each.purpose == "Answer")
+    assert continued.prompt.endswith("1. List the titles.\nSQL table (column): author (country)\n2. Mine.\n")
 
 
-def test_a_preview_runs_one_step_and_leaves_the_answer_alone(studio):
+def test_a_step_shows_its_query_and_its_rows_with_no_call(studio, model):
     before = studio.sql
+    assert "SELECT title FROM book Show rows" in text_of(studio)
     assert "Gale" in do(studio, "preview", "0")
-    assert studio.sql == before
+    assert (studio.sql, len(model.requests)) == (before, 1)
     assert "Gale" not in do(studio, "preview", "0")
+
+
+def test_an_applied_edit_shows_what_it_changed(studio, model):
+    model.replies[1:] = [wb.Reply("SELECT title, year FROM book WHERE year = 2011")]
+    assert 'class="wb-primary" data-action="run"' in studio.html
+    do(studio, step_0="List the titles and years.")
+    assert studio.html.count("wb-primary") == 1
+    assert 'class="wb-primary" data-action="apply"' in studio.html
+    do(studio, "apply")
+    assert studio.question == "List the titles and years from 2011."
+    assert studio.html.count("<ins> and years</ins>") == 3  # both steps and the question
+    assert "<ins>, year</ins>" in studio.html
+
+
+def test_sql_that_is_older_than_the_steps_is_run_after_a_word_and_gets_no_verdict(studio):
+    assert "Same as the gold" in do(studio, "run")
+    assert "Same as the gold" not in do(studio, step_0="List the years.")
+    assert "older than your edits" in do(studio, "run")
+    text = do(studio, "approve")
+    assert "Dust" in text
+    assert "Same as the gold" not in text
+
+
+def test_ask_does_not_silently_bring_a_deleted_step_back(studio, model):
+    do(studio, "delete", 1)
+    assert "You have edited the steps" in do(studio, "ask")
+    assert len(model.requests) == 1
+    do(studio, "approve")
+    assert len(model.requests) == 2
+
+
+@pytest.mark.parametrize("kind", ["question", "demonstration"])
+@pytest.mark.parametrize(
+    ("change", "words"), [({"question": "Who?"}, "for another question"), ({"step_0": "Else."}, "older than your")]
+)
+def test_saving_sql_that_belongs_to_something_else_asks_first(studio, tmp_path, kind, change, words):
+    assert words in do(studio, "save", kind, **change)
+    assert not list(tmp_path.glob("my_*.json"))
+
+
+def test_a_finding_stands_beside_the_sql_with_its_mend(books):
+    sql = "SELECT title FROM book WHERE author_id = 'Ana'"
+    studio = wb.Studio(books, "Which books did Ana write?", model=Scripted(sql))
+    text = do(studio, "ask")
+    assert "No row has book.author_id = 'Ana'" in text
+    assert "Mend it" in text
+    assert "Mend it" not in do(studio, "mend", studio.answer.findings[0].mended)
+    assert "Echo" in do(studio, "run")
+
+
+def test_a_method_that_is_defined_again_is_the_one_asked(books):
+    cell = {}
+    exec("def mine(task, model): return 'SELECT 1'", cell)
+    studio = wb.Studio(books, "Who?", method=cell["mine"], model=Scripted())
+    exec("def mine(task, model): return 'SELECT 2'", cell)
+    do(studio, "ask")
+    assert studio.sql == "SELECT 2"
+
+
+def test_a_key_does_not_follow_the_address_to_another_server(books, server, monkeypatch):
+    monkeypatch.delenv("OPENAI_BASE_URL")
+    studio = wb.Studio(books, "Who?", method="standard")
+    do(studio, model="openai:any", address="http://first.invalid/v1", key="sk-for-the-first")
+    assert "has been cleared" in do(studio, address=server.url)
+    start(studio, "ask")
+    until(lambda: "Nothing has been sent yet" in studio.html)
+    do(studio, "approve", "main")
+    assert "sk-for-the-first" not in str(server.heads[0][1])
+
+
+def test_an_unclear_upload_keeps_its_buttons_and_is_listed_with_saved_questions_in_a_new_kernel(studio):
+    content = b"day,amount\n01/02/2024,5\n03/04/2024,6\n"
+    sent = {"name": "days.csv", "size": len(content), "start": 0, "part": base64.b64encode(content).decode()}
+    do(studio, sql="SELECT 7", question="Seven?")
+    do(studio, "save", "question")
+    do(studio, "approve")
+    do(studio, "upload", json.dumps(sent))
+    assert "Which of these is right?" in do(studio, "tab", "History")
+
+    later = wb.Studio(model=Scripted())
+    keys = {label: key for key, label in later._shelf.labels.items()}
+    assert "Seven?" in do(later, "database", database=keys["books"])
+    assert "Which of these is right?" in do(later, "database", database=keys["days.csv"])
+    assert "Schema of days" in do(later, "settle", next(iter(later._databases._unclear.readings)))
 
 
 def test_undo_redo_and_an_edit_after_undo_lose_nothing(studio):
@@ -91,7 +177,7 @@ def test_the_python_tab_does_what_the_widget_did(no_live_model):
     do(studio, "sample", sample=next(each.question for each in data if "live in Leeds" in each.question))
     do(studio, "ask")
     do(studio, "delete", "2")
-    do(studio, "write_sql")
+    do(studio, "apply")
     do(studio, "tab", "Python")
     names = {}
     exec(python_of(studio), names)
@@ -189,13 +275,13 @@ def test_sql_can_be_written_run_and_copied_before_any_answer(books):
     assert len(names["rows"]) == 4
 
 
-@pytest.mark.parametrize(("action", "argument"), [("continue", 0), ("write_sql", ""), ("preview", 0), ("explain", "")])
+@pytest.mark.parametrize(("action", "argument"), [("continue", 0), ("apply", ""), ("explain", "")])
 def test_every_button_uses_the_model_in_the_field(studio, model, server, action, argument):
     start(studio, action, argument, model="openai:other")
     until(lambda: "Nothing has been sent yet" in studio.html)
     text = do(studio, "approve", "main")
     assert len(model.requests) == 1 and [body["model"] for body in server.bodies] == ["other"]
-    assert ("from scripted" if action in ("preview", "explain") else "from openai:other") in text
+    assert ("from scripted" if action == "explain" else "from openai:other") in text
 
 
 def test_a_steps_button_uses_the_other_fields_too(studio, model):
@@ -250,7 +336,8 @@ def test_saving_takes_what_is_on_the_screen_and_asks_before_a_gold_goes(studio):
     assert "already has a gold query" in do(studio, "save", "question", sql="SELECT 1")
     do(studio, "decline")
     assert "Differs from the gold" in do(studio, "run")
-    do(studio, "save", "question", question="One?")
+    assert "for another question" in do(studio, "save", "question", question="One?")
+    do(studio, "approve")
     assert "already has a gold query" in do(studio, "save", "question", sql="SELECT 2")
     do(studio, "approve", sql="SELECT 3")  # the question was about other SQL
     assert [(each.question, each.sql) for each in wb.load_dataset("my_questions.json")] == [("One?", "SELECT 1")]
@@ -310,7 +397,9 @@ def test_a_users_method_is_picked_compared_copied_and_shows_its_own_traceback(bo
     studio = wb.Studio(books, "Who?", method=guess, model=Scripted("SELECT 1"))
     assert "guess" in do(studio, "compare") and studio.html.count("open_compared") == 7
     text = do(studio, "compare", question="Who")
-    assert "ZeroDivisionError" in text and "task.question.count" in text and studio.html.count("open_compared") == 7
+    assert "ZeroDivisionError" in text and "task.question.count" in text
+    assert studio.html.count("open_compared") == 6
+    do(studio, "compare", question="Who?")
     do(studio, "open_compared", 6, method="cot")
     assert studio.method is guess and studio.sql == "SELECT 4"
     do(studio, "tab", "Python")

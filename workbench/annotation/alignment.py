@@ -50,6 +50,11 @@ def naming(names: Iterable[str], words: Sequence[Word]) -> set[int]:
     return {at for at, word in enumerate(words) if any(_alike(_stem(word.text), stem) for stem in stems)}
 
 
+def has_word(word: Word, words: Sequence[Word]) -> bool:
+    """Whether it is among them, plural or not."""
+    return any(_alike(_stem(word.text), _stem(other.text)) for other in words)
+
+
 def anchors(part: Part, words: Sequence[Word], said_elsewhere: set[int]) -> set[int]:
     """Positions of the words that show a part is being asked for; empty when the question only implies it."""
     node = part.node

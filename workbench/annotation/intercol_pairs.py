@@ -36,6 +36,23 @@ def intercol(step_queries: Iterable[str], db: Database | Schema, seed: int = 0) 
     return steps
 
 
+def new_columns(step_queries: Iterable[str | None], schema: Names) -> list[list[Pair]]:
+    """Per step, exactly the pairs that its query brings in. A table of which no column is read is (table, "*")."""
+    seen: list[Pair] = []
+    steps = []
+    for sql in step_queries:
+        new: list[Pair] = []
+        if sql:
+            tree = parse(sql, schema)
+            pairs = columns_used(tree, schema)
+            pairs += [(table, "*") for table in tables_used(tree, schema) if table not in dict(pairs + seen)]
+            new = [pair for pair in pairs if pair not in seen]
+        table_order = [table for table, _ in new]
+        steps.append(sorted(new, key=lambda pair: table_order.index(pair[0])))
+        seen += new
+    return steps
+
+
 def first_steps(steps: Sequence[Step]) -> dict[Pair, int]:
     """The number of the step that brought in each pair."""
     return {pair: number for number, step in reversed(list(enumerate(steps, 1))) for pair in step.columns}

@@ -13,7 +13,7 @@ from workbench.errors import InputError, ModelError
 def ask(
     question: Annotated[str, typer.Argument(help="The question, in quotes.")],
     db: options.DatabasePath,
-    method: Annotated[str, typer.Option(help="A method's name, or file.py:function.")] = "qdecomp_intercol",
+    method: Annotated[str, typer.Option(help="A method's name, or file.py:function.")] = "grounded",
     model: Annotated[str | None, typer.Option(help="hf:<hub id or folder>, or openai:<name>.")] = None,
     shots: Annotated[int, typer.Option(help="How many demonstrations.")] = 4,
     schema_format: Annotated[str, typer.Option(help="api_docs or create_table.")] = "api_docs",
@@ -66,6 +66,7 @@ def ask(
             "sql": answer.sql,
             "reply": answer.reply,
             "problems": answer.problems,
+            "findings": [finding._asdict() for finding in answer.findings],
         }
         typer.echo(json.dumps(described, indent=2, ensure_ascii=sys.stdout.encoding != "utf-8"))
         return
@@ -73,4 +74,5 @@ def ask(
     if answer.sql is None:
         raise ModelError(f"{' '.join(answer.problems)} Add --json to see the reply.")
     typer.echo(answer.sql)
-    typer.echo(" ".join([f"({answer.source} reply from {answer.settings.model.id})", *answer.problems]), err=True)
+    remarks = [*answer.problems, *(finding.reason for finding in answer.findings)]
+    typer.echo(" ".join([f"({answer.source} reply from {answer.settings.model.id})", *remarks]), err=True)

@@ -32,13 +32,13 @@ def notebook(
 def record(
     lesson: LessonPath,
     model: Annotated[str | None, typer.Option(help="Such as openai:NAME; by default the local model.")] = None,
-    method: Annotated[list[str] | None, typer.Option(help="May be repeated; by default qdecomp_intercol.")] = None,
+    method: Annotated[list[str] | None, typer.Option(help="May be repeated; by default grounded.")] = None,
     question: Annotated[list[str] | None, typer.Option(help="One more question. May be repeated.")] = None,
 ) -> None:
     """Record a model's replies to the lesson's questions, so that the class needs no model."""
     from workbench.course.lesson import Lesson
 
-    typer.echo(f"Wrote {Lesson(lesson).record(model, method or ['qdecomp_intercol'], question or ())}")
+    typer.echo(f"Wrote {Lesson(lesson).record(model, method or ['grounded'], question or ())}")
 
 
 @app.command()

@@ -1,15 +1,17 @@
 """The databases that a user can pick from, each with its sample questions."""
 
+import time
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from workbench.database import Database
+from workbench.database import SUFFIXES, Database
 from workbench.datasets.catalog import is_bundled
 from workbench.datasets.dataset import Dataset, Example
 from workbench.datasets.load import load_dataset
 from workbench.errors import DatasetError
+from workbench.files import home
 
 
 class Shelf:
@@ -24,15 +26,7 @@ class Shelf:
         for data in (
             [load_dataset("teaching", "dev"), load_dataset("teaching", "train")] if dataset is None else [dataset]
         ):
-            keys = {
-                db_id: str(at.resolve() if isinstance(at, Path) else at) for db_id, at in data.database_paths.items()
-            }
-            for example in (example for example in data if example.db_id in keys):
-                key = keys[example.db_id]
-                self.labels[key] = example.db_id
-                self._samples[key].append(example)
-                self._readings[key] = data.readings.get(example.db_id, {})
-                self._code[key] = f"{loading_code(data)}.database({example.db_id!r})"
+            self.add_dataset(data)
         if dataset is not None and not self.labels:
             raise DatasetError(f"There is no database to ask. {dataset.notice}")
 
@@ -45,6 +39,27 @@ class Shelf:
         self._opened[key] = db
         self.labels.setdefault(key, db.path.name if db.path else f"{db.name} ({db.dialect})")
         return key
+
+    def add_dataset(self, data: Dataset) -> None:
+        """Its questions become samples. One that is there already gets this set's gold query."""
+        keys = {db_id: str(at.resolve() if isinstance(at, Path) else at) for db_id, at in data.database_paths.items()}
+        for db_id, key in keys.items():
+            if examples := [example for example in data if example.db_id == db_id]:
+                asked = {example.question for example in examples} if data.is_own else set()
+                others = [example for example in self._samples[key] if example.question not in asked]
+                self._samples[key] = [*examples, *others] if data.is_own else [*others, *examples]
+                self.labels.setdefault(key, db_id)
+                self._readings.setdefault(key, data.readings.get(db_id, {}))
+                self._code.setdefault(key, f"{loading_code(data)}.database({db_id!r})")
+
+    def add_uploads(self) -> None:
+        """Every file that was ever uploaded, the latest first. None is opened until it is chosen."""
+        files = sorted((home() / "uploads").glob("*/*"), key=lambda file: file.stat().st_mtime, reverse=True)
+        for file in (file for file in files if file.suffix.lower() in SUFFIXES):
+            label = file.name
+            if label in self.labels.values():
+                label += f" ({time.strftime('%Y-%m-%d %H:%M', time.localtime(file.stat().st_mtime))})"
+            self.labels.setdefault(str(file.resolve()), label)
 
     def add_question(self, key: str, question: str, gold: str, evidence: str = "") -> None:
         others = [example for example in self._samples[key] if example.question != question]

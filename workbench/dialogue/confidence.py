@@ -7,7 +7,7 @@ from statistics import fmean
 from workbench.database import Database, Rows
 from workbench.dialogue.inputs import TURNS_REMEMBERED
 from workbench.dialogue.turns import Turn
-from workbench.methods.grounded.checks import mends
+from workbench.methods.grounded.checks import findings
 
 # `mean` is the ConversaDB paper's.
 MEASURES = ("joint", "mean")
@@ -32,10 +32,14 @@ def finds_nothing(result: Rows) -> bool:
     return result.rows in ([], [(0,)], [(None,)])
 
 
+def said_lately(earlier: Sequence[Turn], utterance: str) -> str:
+    return " ".join([*(each.utterance for each in earlier[-TURNS_REMEMBERED:]), utterance])
+
+
 def fails_a_check(turn: Turn, earlier: Sequence[Turn], db: Database) -> bool:
-    """The database's keys or stored values show a fault that `grounded` would mend."""
-    said = " ".join(each.utterance for each in (*earlier[-TURNS_REMEMBERED:], turn))
-    return any(mends(turn.sql or "", said, db))
+    """The database's keys or stored values show a fault for which there is a mend."""
+    said = said_lately(earlier, turn.utterance)
+    return any(each.mended for each in findings(turn.sql, said, db, ("keys", "values", "contradiction")))
 
 
 def joint_confidence(turn: Turn, logprobs: Sequence[float], earlier: Sequence[Turn], db: Database) -> float:

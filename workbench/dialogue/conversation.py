@@ -10,7 +10,7 @@ from workbench.annotation.steps import single_line
 from workbench.database import Database
 from workbench.dialogue import saving
 from workbench.dialogue.clarification import agreement, clarification_of
-from workbench.dialogue.confidence import MEASURES, joint_confidence, mean_probability
+from workbench.dialogue.confidence import MEASURES, joint_confidence, mean_probability, said_lately
 from workbench.dialogue.generation import Generation
 from workbench.dialogue.inputs import CONTEXTS, Situation
 from workbench.dialogue.state import State, without_filter
@@ -28,7 +28,8 @@ class Conversation:
     """Below `threshold` confidence a turn comes with a clarification; at 0 none does.
 
     `context` is what a turn is told of earlier ones: `state`, `utterances` or `none`. `measure` is how
-    confidence is taken: `joint`, or the paper's `mean`.
+    confidence is taken: `joint`, or the paper's `mean`. `checks` holds each query against the database's keys and
+    stored values, as `grounded` does.
     """
 
     def __init__(
@@ -40,12 +41,14 @@ class Conversation:
         context: str = "state",
         constraints: bool = True,
         measure: str = "joint",
+        checks: bool = True,
     ) -> None:
-        check_options(threshold, context, constraints, measure)
+        check_options(threshold, context, constraints, measure, checks)
         self.db, self.model = Database.of(db), load_model(model)
         if not self.db.schema.tables:
             raise InputError(f"The database {self.db.name} has no tables to ask about.")
         self.threshold, self.context, self.constraints, self.measure = threshold, context, constraints, measure
+        self.checks = checks
         self.turns: tuple[Turn, ...] = ()
         self._earlier: tuple[tuple[Turn, ...], ...] = ()  # never changed in place, so a copy goes its own way
 
@@ -80,9 +83,10 @@ class Conversation:
         else:
             raise InputError(f"Choose an option from 0 to {len(options) - 1}, not {choice!r}.")
         if option:
-            settled = replace(last, sql=option.sql, clarification=None, settled_by=option.label).executed(
-                self.db, watch
-            )
+            findings = last.findings if option.sql == last.sql else ()
+            settled = replace(
+                last, sql=option.sql, clarification=None, settled_by=option.label, findings=findings
+            ).executed(self.db, watch)
         else:
             # CoSQL joins an exchange into one utterance in this way.
             again = self._generated(earlier, f"{last.utterance} | {choice}", 0, watch)
@@ -95,6 +99,14 @@ class Conversation:
         return self._keep(
             self.turns, Turn(f"Drop the filter {text}.", sql, before=self.state).executed(self.db, watch), watch
         )
+
+    def mend(self, sql: str, *, watch: Watch | None = None) -> Turn:
+        """Give the last turn another query, such as a finding's `mended`. No model is asked."""
+        if not self.turns:
+            raise InputError("There is no turn to mend.")
+        last, watch = self.turns[-1], watch or Watch()
+        mended = replace(last, sql=sql, clarification=None, settled_by="the mended query", findings=())
+        return self._keep(self.turns[:-1], mended.executed(self.db, watch), watch)
 
     def undo(self) -> None:
         """Take back the last turn, or the answer that settled it."""
@@ -112,7 +124,7 @@ class Conversation:
         return self
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        options = {name: getattr(self, name) for name in ("threshold", "context", "constraints", "measure")}
+        options = {name: getattr(self, name) for name in ("threshold", "context", "constraints", "measure", "checks")}
         saving.write(Path(path).expanduser(), self.db, self.model.id, options, self.turns)
 
     @classmethod
@@ -139,13 +151,15 @@ class Conversation:
 
     def _generated(self, earlier: tuple[Turn, ...], utterance: str, threshold: float, watch: Watch) -> Turn:
         situation = Situation(self.db, [turn.said for turn in earlier], utterance, self.context)
-        made = Generation(situation, self.model, self.constraints, watch)
+        made = Generation(situation, self.model, self.constraints, self.checks, said_lately(earlier, utterance), watch)
         turn = Turn(
             utterance,
             made.sql,
             before=situation.state,
             prompt=made.request.prompt,
             model=self.model.id,
+            interventions=made.interventions,
+            findings=made.findings,
             tables=tuple(situation.shown_db.schema.names),
         ).executed(self.db, watch)
         sql, rows = made.sql, turn.result
@@ -163,10 +177,11 @@ class Conversation:
         return replace(turn, confidence=confidence, basis=basis, clarification=asked, calls=made.transcript.replies)
 
 
-def check_options(threshold: float, context: str, constraints: bool, measure: str) -> None:
+def check_options(threshold: float, context: str, constraints: bool, measure: str, checks: bool) -> None:
     check_choice("measure", measure, MEASURES)
     check_choice("context", context, CONTEXTS)
     if not isinstance(threshold, Real) or not 0 <= float(threshold) <= 1:
         raise InputError(f"The threshold is a number from 0 to 1, not {threshold!r}.")
-    if not isinstance(constraints, bool):
-        raise InputError(f"constraints is true or false, not {constraints!r}.")
+    for name, value in {"constraints": constraints, "checks": checks}.items():
+        if not isinstance(value, bool):
+            raise InputError(f"{name} is true or false, not {value!r}.")

@@ -8,14 +8,14 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate
 
-from workbench.annotation.steps import single_line
 from workbench.dialogue.inputs import Situation, prompt_for, t5_input
 from workbench.dialogue.trained import training_record
 from workbench.errors import GrammarError
+from workbench.methods.grounded.checks import findings
 from workbench.methods.grounded.grammar import select_grammar
+from workbench.methods.grounded.review import Draft
 from workbench.methods.grounded.valid_sql import decode_valid_sql
 from workbench.methods.replies import extract_sql
-from workbench.methods.templating import fill
 from workbench.methods.transcript import Transcript
 from workbench.models import Model, Reply, Request, Token, Watch
 from workbench.models.protocol import follows_grammars
@@ -35,27 +35,35 @@ _STOP = ("\n", "\n###", "\n# ")
 class Generation:
     """A model that `finetune` wrote reads the paper's linear input; any other is prompted with demonstrations."""
 
-    def __init__(self, situation: Situation, model: Model, constraints: bool, watch: Watch) -> None:
+    def __init__(
+        self, situation: Situation, model: Model, constraints: bool, checks: bool, said: str, watch: Watch
+    ) -> None:
+        """`said` is the user's latest utterances, against which the query is checked."""
         self.transcript = Transcript(model, watch, dialect=situation.db.dialect)
-        self._db = situation.db
+        db = situation.db
         is_trained = training_record(model) is not None
         self.request = Request(t5_input(situation) if is_trained else prompt_for(situation), _SQL_TOKENS, _STOP)
         if constraints and follows_grammars(model):
             self.request = replace(self.request, grammar=select_grammar(situation.shown_db.schema.names, guide=True))
-            self.reply, _ = decode_valid_sql(self.transcript.ask, self.request, self._db, _BACKTRACK_TOKENS)
+            self.reply, _ = decode_valid_sql(self.transcript.ask, self.request, db, _BACKTRACK_TOKENS)
         else:
             self.reply = self.transcript.ask(self.request)
-            if constraints and (error := self._db.compile_error(extract_sql(self.reply.text) or "")):
-                so_far = (self.request.prompt + self.reply.text).rstrip("\n")
-                prompt = fill("repair", so_far=so_far, error=single_line(error), dialect=self._db.dialect)
-                retry = replace(self.request, prompt=prompt)
-                self.reply = self.transcript.ask(retry, "Validate and retry")
-        self.sql = extract_sql(self.reply.text)
-
-    @cached_property
-    def logprobs(self) -> list[float]:
-        """Of the SQL's tokens, before any grammar mask. Text that a backtrack wrote has none."""
-        return [token.logprob for token in _tokens_of(self.sql, self.reply) if not math.isnan(token.logprob)]
+        has_grammar = bool(self.request.grammar)
+        draft = Draft(
+            self.transcript.ask, situation.shown_db, self.request, self.reply, extract_sql(self.reply.text), has_grammar
+        )
+        if constraints and not has_grammar:
+            draft.repair("validate and retry")
+        if checks:
+            draft.respell()
+            if not is_trained:  # which could not read a finding
+                draft.review(findings(draft.sql, said, db))
+        self.sql = draft.sql
+        self.interventions = tuple(each for each in draft.interventions if each.kind in ("spelling", "check"))
+        self.findings = tuple(findings(draft.sql, said, db)) if checks else ()
+        # Of the SQL's tokens, before any grammar mask. Text that a backtrack wrote has none.
+        tokens = _tokens_of(extract_sql(draft.reply.text), draft.reply)
+        self.logprobs = [token.logprob for token in tokens if not math.isnan(token.logprob)]
 
     @cached_property
     def samples(self) -> list[str | None]:

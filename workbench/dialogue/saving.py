@@ -66,6 +66,7 @@ def read(path: Path) -> Saved:
         options = {name: content["options"][name] for name in ("threshold", "context", "constraints")}
         # A conversation that names no measure has its turns and its threshold in the paper's.
         options["measure"] = content["options"].get("measure", "mean")
+        options["checks"] = content["options"].get("checks", True)
         turns = [_turn(stored) for stored in content["turns"]]
         return Saved(
             [database, str(path.parent / Path(database).name)],

@@ -9,6 +9,8 @@ from workbench.dialogue.inputs import Said
 from workbench.dialogue.state import Change, State, changes, state_of
 from workbench.drawable import Drawable
 from workbench.errors import QueryError
+from workbench.methods.grounded.checks import Finding
+from workbench.methods.task import Intervention
 from workbench.models import Reply, Watch
 
 if TYPE_CHECKING:
@@ -40,6 +42,8 @@ class Turn(Drawable):
     prompt: str = field(default="", repr=False)
     calls: tuple[Reply, ...] = field(default=(), repr=False)
     model: str = field(default="", repr=False)  # the id of the one that was called
+    interventions: tuple[Intervention, ...] = field(default=(), repr=False)  # what the checks changed
+    findings: tuple[Finding, ...] = field(default=(), repr=False)  # what they hold against the query as it stands
 
     @property
     def rows(self) -> "pd.DataFrame | None":

@@ -66,8 +66,9 @@ def _as_a_turn(example: Example, result: Result) -> Turn:
 
 
 def _named(settings: Settings) -> dict[str, Any]:
-    # A run that names no measure has the paper's.
-    options = {name: value for name, value in _options(settings).items() if (name, value) != ("measure", "mean")}
+    # A run that names no measure has the paper's, and one that names no checks has none.
+    unnamed = (("measure", "mean"), ("checks", False))
+    options = {name: value for name, value in _options(settings).items() if (name, value) not in unnamed}
     return options | edits("dialogue", "methods", "models")
 
 

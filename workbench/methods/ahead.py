@@ -7,6 +7,7 @@ from typing import Any
 from workbench.database import Database
 from workbench.errors import Stopped
 from workbench.methods.answer import prepare
+from workbench.methods.options import DEFAULT_METHOD
 from workbench.methods.task import Method
 from workbench.models import Model, Request, Watch
 from workbench.models.loading import local_model
@@ -16,7 +17,7 @@ _NO_QUESTION_YET = "\N{DOUBLE QUESTION MARK}"
 
 def read_ahead(
     db: Database | str | os.PathLike[str],
-    method: Method | str = "grounded",
+    method: Method | str = DEFAULT_METHOD,
     model: Model | str | None = None,
     *,
     watch: Watch | None = None,

@@ -1,25 +1,33 @@
-"""Asking a question, and revising the steps of an answer. Neither runs the SQL."""
+"""Asking a question, and editing or revising the steps of an answer. None of them runs the SQL."""
 
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Any
 
 from workbench.annotation.demonstrations import Demonstration
+from workbench.annotation.step_queries import StepQuery, step_queries
 from workbench.annotation.steps import Step, single_line, write_steps
 from workbench.database import Database
 from workbench.datasets import Dataset
 from workbench.drawable import Drawable
 from workbench.errors import InputError
 from workbench.functions import Function
-from workbench.methods.options import Options
+from workbench.methods import edits
+from workbench.methods.grounded.checks import Finding, findings
+from workbench.methods.grounded.review import Draft
+from workbench.methods.options import DEFAULT_METHOD, Options
+from workbench.methods.prompts import NEXT_EXAMPLE, send
 from workbench.methods.relevance import narrowed
 from workbench.methods.replies import extract_sql
 from workbench.methods.selection import Drawn
 from workbench.methods.settings import Settings, settings_for
+from workbench.methods.step_changes import step_changes
 from workbench.methods.task import Amended, Intervention, Method, Solution, Task
 from workbench.methods.transcript import Exchange, Transcript
-from workbench.models import Model, Reply, Token, Watch
+from workbench.models import Model, Reply, Request, Token, Watch
+from workbench.sql.text import one_line
 
 MAX_QUESTION_CHARACTERS = 10_000
 MAX_STEPS = 200
@@ -38,6 +46,8 @@ class Answer(Drawable):
     exchanges: tuple[Exchange, ...] = field(repr=False)
     settings: Settings = field(repr=False, compare=False)
     tables: tuple[str, ...] = field(default=(), repr=False)  # those that the prompt showed
+    before: "Answer | None" = field(default=None, repr=False, compare=False)  # the answer that this one is an edit of
+    unmet: tuple[str, ...] = field(default=(), repr=False)  # where that edit did not reach the SQL
 
     def __str__(self) -> str:
         return write_steps(self.steps, with_columns=True) + (self.sql or "(no SQL)")
@@ -61,6 +71,17 @@ class Answer(Drawable):
         known = self.settings.options.about.has_columns
         return any(step.columns for step in self.steps) if known is None else known
 
+    @cached_property
+    def step_queries(self) -> tuple[StepQuery, ...]:
+        """For each step: its partial query, its places in `sql`, and where its columns and the query's differ."""
+        stand_alone = self.settings.options.about.steps_are_questions
+        return step_queries(self.steps, self.question, self.sql, self.settings.db, stand_alone)
+
+    @cached_property
+    def findings(self) -> tuple[Finding, ...]:
+        """What the database's keys and values hold against the SQL. Each has a `reason`, and perhaps `mended` SQL."""
+        return tuple(findings(self.sql, self.question, self.settings.db))
+
     @property
     def source(self) -> str:
         """`live` if any call was, otherwise `cached` if any was, otherwise `recorded`; `stored` with no calls."""
@@ -68,14 +89,29 @@ class Answer(Drawable):
 
     @property
     def problems(self) -> list[str]:
-        """What the reply lacks, in words."""
+        """What the reply lacks, and where an edit did not reach the SQL, in words."""
         found = {
             "The reply was cut off at its length limit.": self.cut_off,
             "The reply has no steps.": not self.steps and self.settings.options.about.has_steps,
             "The reply has no SQL.": self.sql is None,
             **{call.warning: True for call in self.calls if call.warning},
         }
-        return [problem for problem, applies in found.items() if applies]
+        return [*(problem for problem, applies in found.items() if applies), *self.unmet]
+
+    def edit(
+        self, steps: Iterable[Step | str], *, upto: int | None = None, fresh: bool = False, watch: Watch | None = None
+    ) -> "Answer":
+        """A new answer that follows `steps`: the whole list, reworded, added to, cut or reordered as the user left it.
+
+        What changed is carried into the later steps and the question, and what the user wrote stays word for word.
+        `problems` says where an edit did not reach the SQL. With `upto`, the model writes the later steps anew.
+        """
+        given = steps if isinstance(steps, str | Step) else list(steps)
+        if not self.has_steps:
+            raise InputError(f"The {self.settings.method} method has no steps to edit. Choose another method.")
+        if not _checked_steps(given):
+            raise InputError("There are no steps to write SQL from. Keep or add at least one.")
+        return _edited(self, list(given), upto, _transcript(self.settings, (watch or Watch()).afresh(fresh)))
 
     def revise(
         self, steps: Iterable[Step | str], final: bool = False, *, fresh: bool = False, watch: Watch | None = None
@@ -100,13 +136,13 @@ class Answer(Drawable):
                 )
             kept = ()
         task = replace(self.settings.task, question=question, steps=kept, final=final)
-        return _answer(replace(self.settings, task=task), (watch or Watch()).afresh(fresh))
+        return _answer(replace(self.settings, task=task), _transcript(self.settings, (watch or Watch()).afresh(fresh)))
 
 
 def ask(
     question: str,
     db: Database | str | os.PathLike[str],
-    method: Method | str = "qdecomp_intercol",
+    method: Method | str = DEFAULT_METHOD,
     model: Model | str | None = None,
     shots: int = 4,
     schema_format: str = "api_docs",
@@ -130,7 +166,8 @@ def ask(
     `descriptions=True` tells the model what the columns mean, where the database comes with that, as BIRD's do.
     """
     options = Options(method, shots, schema_format, seed, pool, switches, selection, decoding, **more)
-    return _answer(_checked(question, db, options, model, evidence), (watch or Watch()).afresh(fresh))
+    settings = _checked(question, db, options, model, evidence)
+    return _answer(settings, _transcript(settings, (watch or Watch()).afresh(fresh)))
 
 
 def prepare(
@@ -142,7 +179,8 @@ def prepare(
     **settings: Any,
 ) -> tuple[Task, Transcript]:
     """The `task` and the `model` that `ask` would give a method, for trying one a line at a time."""
-    return _arguments(_checked(question, db, Options(**settings), model, evidence), Watch())
+    checked = _checked(question, db, Options(**settings), model, evidence)
+    return _as_shown(checked.task), _transcript(checked, Watch())
 
 
 def stored_answer(
@@ -159,16 +197,17 @@ def _checked(question: str, db: Any, options: Options, model: Model | str | None
     return settings_for(single_line(checked_text(question, "The question")), db, options, model, evidence)
 
 
-def _arguments(settings: Settings, watch: Watch) -> tuple[Task, Transcript]:
-    task = settings.task
-    shown = narrowed(task.db, task.question, (table for step in task.steps for table, _ in step.columns))
-    return replace(task, db=shown), Transcript(
-        settings.model, watch, task.options.decoding or {}, dialect=shown.dialect
-    )
+def _transcript(settings: Settings, watch: Watch) -> Transcript:
+    return Transcript(settings.model, watch, settings.options.decoding or {}, dialect=settings.db.dialect)
 
 
-def _answer(settings: Settings, watch: Watch) -> Answer:
-    task, transcript = _arguments(settings, watch)
+def _as_shown(task: Task) -> Task:
+    listed = (table for step in task.steps for table, _ in step.columns)
+    return replace(task, db=narrowed(task.db, task.question, listed))
+
+
+def _answer(settings: Settings, transcript: Transcript) -> Answer:
+    task = _as_shown(settings.task)
     returned = task.options.function(task, transcript)
     if transcript.stopped:  # which an `except Exception` of the method's has hidden
         raise transcript.stopped
@@ -194,6 +233,45 @@ def _answer(settings: Settings, watch: Watch) -> Answer:
     )
 
 
+def _edited(before: Answer, given: list[Step | str], upto: int | None, transcript: Transcript) -> Answer:
+    settings, db = before.settings, before.settings.db
+    stand_alone = settings.options.about.steps_are_questions
+    changes = step_changes(before.steps, given, db.schema.names)
+    edit = edits.carried(before.question, before.steps, before.sql, changes, db.schema.names, stand_alone, transcript)
+    question, kept = checked_text(edit.question, "The edited question"), edit.steps[:upto]
+    shown = edits.for_the_model(edit, changes)[:upto]
+    if upto is None and stand_alone and single_line(shown[-1].question) != question:
+        shown += (Step(question),)  # a method may answer the last step alone
+    task = replace(settings.task, question=question, steps=shown, final=upto is None)
+    answer = _answer(replace(settings, task=task), transcript)
+
+    request = Request(answer.prompt, stop=("\n\n", *NEXT_EXAMPLE))
+    draft = Draft(partial(send, transcript), db, request, Reply(answer.reply), answer.sql, task.takes_grammars)
+    demands = edits.unmet(changes, question, before.sql, draft.sql, db)
+    if demands and answer.prompt:
+        edits.hold(draft, demands, changes, _as_shown(task).db)
+        demands = edits.unmet(changes, question, before.sql, draft.sql, db)
+    complaints = [each.complaint for each in demands]
+    is_edited = changes.texts or list(changes.origins) != list(range(len(before.steps)))
+    if is_edited and not complaints and draft.sql and one_line(draft.sql) == one_line(before.sql or ""):
+        complaints = ["it is the same as before"]
+
+    own_sql = {step.question: draft.sql if step.sql == answer.sql else step.sql for step in answer.steps if step.sql}
+    steps = [replace(step, sql=own_sql.get(step.question)) for step in kept]
+    steps += answer.steps[len(kept) :] if upto is not None else ()
+    if before.has_columns:
+        steps = list(edits.with_new_columns(steps, edit, changes, draft.sql, db, stand_alone))
+    return replace(
+        answer,
+        steps=tuple(steps),
+        sql=draft.sql,
+        interventions=(*answer.interventions, *draft.interventions),
+        exchanges=tuple(transcript.exchanges),
+        before=before,
+        unmet=(*edit.problems, *(f"The edit did not reach the SQL: {each}." for each in complaints)),
+    )
+
+
 def _solution(returned: Any, task: Task) -> Solution:
     """A method that gives SQL alone leaves the user's steps as they are."""
     steps, sql = returned if isinstance(returned, tuple | list) and len(returned) == 2 else (task.steps, returned)
@@ -216,7 +294,7 @@ def _source_of(sql: str | None, exchanges: list[Exchange]) -> tuple[str, Reply]:
 
 def _checked_steps(steps: Iterable[Step | str]) -> tuple[Step, ...]:
     if isinstance(steps, str | Step):
-        raise InputError("revise takes a list of steps, even when there is only one.")
+        raise InputError("Give a list of steps, even when there is only one.")
     kept = tuple(step if isinstance(step, Step) else Step(step) for step in steps)
     if len(kept) > MAX_STEPS:
         raise InputError(f"There are {len(kept)} steps; the limit is {MAX_STEPS}.")

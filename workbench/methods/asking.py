@@ -1,10 +1,10 @@
 """A question with all that it is asked with, as a form holds it: its answer, its Python, and what it would send."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from typing import Any
 
-from workbench.annotation.steps import Step, single_line
+from workbench.annotation.steps import single_line
 from workbench.database import Database
 from workbench.datasets.shelf import loading_code
 from workbench.errors import Stopped
@@ -44,12 +44,12 @@ class Asking:
         return ask(self.question, self.db, model=self.model, evidence=self.evidence, watch=watch, **keywords)
 
     def unasked(self) -> Answer:
-        """An empty answer to revise, so that steps can go to another model or method than the one that wrote them."""
+        """An empty answer to edit, so that steps can go to another model or method than the one that wrote them."""
         question = single_line(checked_text(self.question, "The question"))
         return stored_answer(settings_for(question, self.db, self.options, self.model, self.evidence), (), None)
 
-    def code(self, kept: Sequence[Step] | None = None, final: bool = False) -> tuple[str, ...]:
-        """Python that asks and, with `kept`, revises."""
+    def code(self) -> tuple[str, ...]:
+        """Python that asks."""
         written: dict[str, Callable[[Any], str]] = {"selection": code_of, "pool": loading_code}
         arguments = {
             "method": code_of(self.options.function, METHODS),
@@ -60,10 +60,6 @@ class Asking:
         listed = ", ".join(f"{name}={value}" for name, value in arguments.items())
         lines = [*["import functools"] * ("functools." in listed), *self.setup_code]
         lines.append(f"answer = wb.ask(\n    {self.question!r}, db,\n    {listed},\n)")
-        if kept is not None:
-            steps = (f"{step.question!r}{f', {list(step.columns)!r}' * bool(step.columns)}" for step in kept)
-            listed = "".join(f"    wb.Step({step}),\n" for step in steps)
-            lines.append(f"answer = answer.revise([\n{listed}]{', final=True' * final})")
         return tuple(lines)
 
     @property
@@ -75,7 +71,7 @@ class Asking:
             "your text and this database's schema": True,
             "its columns' descriptions": options.descriptions,
             "rows of its tables": shows_rows,
-            "stored values that a question mentions": options.about.has_switches
+            "stored values that a question mentions or its query seeks": options.about.has_switches
             and Switches.of(options.switches).values,
             f"demonstrations from {options.pool and options.pool.name}{', with rows' * shows_rows}": options.pool,
             f"whatever {options.name} puts in a prompt": not options.is_ours,

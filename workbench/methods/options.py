@@ -15,6 +15,7 @@ from workbench.methods.schema_formats import SCHEMA_FORMATS
 from workbench.methods.task import About, Method, about
 from workbench.retrieval.difficulty import SELECTIONS
 
+DEFAULT_METHOD = "grounded"
 _NOT_FOR_DECODING = ("model", "messages", "prompt", "stream", "stop", "n")
 
 
@@ -22,7 +23,7 @@ _NOT_FOR_DECODING = ("model", "messages", "prompt", "stream", "stop", "n")
 class Options:
     """A new setting is a field here. Runs, sweeps and the command's `--set` then take it."""
 
-    method: Method | str = "qdecomp_intercol"
+    method: Method | str = DEFAULT_METHOD
     shots: int = 4
     schema_format: str = "api_docs"
     seed: int = 0

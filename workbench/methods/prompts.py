@@ -11,7 +11,7 @@ from workbench.methods.task import Call, Task
 from workbench.methods.templating import fill
 from workbench.models import Reply, Request
 
-_NEXT_EXAMPLE = ("\n### Question", "\nCREATE TABLE")
+NEXT_EXAMPLE = ("\n### Question", "\nCREATE TABLE")
 _SQL_TOKENS = 200
 _REASONING_TOKENS = 500
 
@@ -23,7 +23,6 @@ class Layout:
     name: str
     opening: str = "decompose the question"
     steps_of: Callable[[Demonstration], Sequence[Step]] = lambda example: example.edited_steps or example.steps
-    conclusion: Callable[[str], str] = lambda question: f"{CONCLUSION} {question}"
 
 
 @dataclass(frozen=True)
@@ -50,14 +49,14 @@ class Prompts:
                 opening=layout.opening,
                 steps=write_steps(steps, with_columns),
                 concluded=concluded,
-                conclusion=layout.conclusion(of.question),
+                conclusion=f"{CONCLUSION} {of.question}",
                 sql=sql,
             )
 
         shown = [block(each, layout.steps_of(each), solved, each.sql * solved) for each in task.demonstrations]
         after_step = f"{COLUMNS_LABEL} " * with_columns
         hints = (
-            f"\n{layout.conclusion(task.question)}\nSELECT",
+            f"\n{CONCLUSION} {task.question}\nSELECT",
             *(f"\n{number}. {task.question}\n{after_step}" for number in (1, 2, 3)),
         )
         tokens = _REASONING_TOKENS if solved and not task.final else _SQL_TOKENS
@@ -75,7 +74,7 @@ class Prompts:
 
     def _request(self, layout: str, shown: list[str], target: str, tokens: int, hints: tuple[str, ...] = ()) -> Request:
         dialect = self.task.db.dialect
-        stop = (f"\n### {dialect}", *_NEXT_EXAMPLE)
+        stop = (f"\n### {dialect}", *NEXT_EXAMPLE)
         if not shown:
             instruction = fill("zero_shot", layout=layout, conclusion=CONCLUSION, dialect=dialect)
             return Request(f"{instruction}\n{target}", tokens, stop, hints=hints)

@@ -63,5 +63,5 @@ def settings_for(
     db, model = Database.of(db), load_model(model)
     if not db.schema.tables:
         raise InputError(f"The database {db.name} has no tables to ask about.")
-    task = Task(question, db, options, evidence, takes_grammars=follows_grammars(model), model_id=model.id)
+    task = Task(question, db, options, evidence, takes_grammars=follows_grammars(model))
     return Settings(replace(task, demonstrations=demonstrations_for(task)), model)

@@ -34,7 +34,6 @@ class Task:
     steps: tuple[Step, ...] = ()  # the user's, to keep word for word
     final: bool = False  # whether no more steps are wanted
     takes_grammars: bool = field(default=False, repr=False)  # whether the model can be held to one
-    model_id: str = field(default="", repr=False)
 
     @property
     def schema(self) -> str:
@@ -54,7 +53,7 @@ class Task:
 class Intervention(NamedTuple):
     """A place where a method changed what the model would have written."""
 
-    kind: str  # constraint, backtrack, repair, pruning, or "validate and retry" for a model that takes no grammar
+    kind: str  # constraint, backtrack, validate and retry, repair, spelling, check or edit
     reason: str
     before: str
     after: str

@@ -9,6 +9,7 @@ from workbench.database import Database, Rows
 from workbench.datasets import load_dataset
 from workbench.datasets.shelf import Shelf
 from workbench.errors import DatasetError, QueryError, SqlParseError
+from workbench.methods.grounded.checks import Finding, findings
 from workbench.metrics import Verdict, judge
 from workbench.metrics.verdicts import closest_gold
 from workbench.models import Watch
@@ -38,15 +39,16 @@ def try_sql(db: Database, sql: str | None, watch: Watch, golds: Sequence[str] = 
     return replace(trial, gold=expected, verdict=verdict if expected.rows else None)
 
 
-def warnings_about(sql: str, db: Database) -> list[str]:
+def warnings_about(sql: str, question: str, db: Database) -> list[Finding]:
     """What can be said against a query without running it."""
     if not sql.strip():
         return []
     if error := db.compile_error(sql):
-        return [f"{db.dialect} will refuse this query: {error}"]
+        return [Finding(f"{db.dialect} will refuse this query: {error}")]
     with suppress(SqlParseError):
         names = dict.fromkeys(names_read_as_strings(sql, db.schema.names))
-        return [f'"{name}" names no column, so SQLite reads it as text.' for name in names]
+        as_text = [Finding(f'"{name}" names no column, so SQLite reads it as text.') for name in names]
+        return [*as_text, *findings(sql, question, db)]
     return []
 
 

@@ -22,9 +22,14 @@ from workbench.widgets.panel import Fields, Panel, State, typed_path
 from workbench.widgets.parts.database_picker import DatabasePicker
 from workbench.widgets.parts.model_picker import ModelPicker
 from workbench.widgets.parts.schema_view import SchemaView
+from workbench.widgets.resuming import earlier_screen
 
 _TURNS_SHOWN = 30
-_SENDS = ("your text and this database's schema", "earlier queries", "stored values that a message mentions")
+_SENDS = (
+    "your text and this database's schema",
+    "earlier queries",
+    "stored values that a message mentions or its query seeks",
+)
 _OFF_THE_RECORD = "The replies so far were recorded, and none was for this turn after what has been said and chosen."
 
 
@@ -68,6 +73,8 @@ class Chat(Panel):
         self._under_way = ""  # what was said
         self.drafts.update(file="conversation.json", utterance="", answer="")
         self.conversation = Conversation(self._databases.db, self._models.model, threshold=threshold)
+        if earlier := earlier_screen(self, self._databases.key, self._models.name, threshold):
+            self._take_over(earlier)
         self.refresh()
 
     def on_say(self, argument: str) -> None:
@@ -86,6 +93,9 @@ class Chat(Panel):
 
     def on_remove_filter(self, text: str) -> None:
         self._do("Running", "remove_filter", text)
+
+    def on_mend(self, sql: str) -> None:
+        self._do("Running", "mend", sql)
 
     def on_undo(self, argument: str) -> None:
         if MAIN in self.task.jobs:
@@ -170,6 +180,14 @@ class Chat(Panel):
         if not (name := typed_path(self.drafts["file"])):
             raise InputError("Give the conversation's file a name.")
         return Path(name).expanduser().resolve()
+
+    def _take_over(self, earlier: "Chat") -> None:
+        self._databases.take_over(earlier._databases)
+        self._conversations, self._records, db = earlier._conversations, earlier._records, self._databases.db
+        self.conversation = earlier.conversation
+        self._models.take_over(earlier._models)
+        self._databases.shelf.add(db)
+        self._switched()
 
     def _is_unsaved(self, chat: Conversation) -> bool:
         return bool(chat.turns) and (chat not in self._records or chat.turns != self._records[chat].saved)

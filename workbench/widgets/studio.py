@@ -5,42 +5,51 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import traitlets
 
 from workbench.annotation.intercol_pairs import first_steps
-from workbench.annotation.steps import Step, single_line
+from workbench.annotation.steps import single_line
 from workbench.captioning.captions import Caption, caption
 from workbench.database import Database
 from workbench.datasets import Dataset, load_dataset
 from workbench.datasets.own import save_example
 from workbench.datasets.shelf import Shelf
-from workbench.errors import InputError, WorkbenchError
+from workbench.errors import InputError, Stopped, WorkbenchError
 from workbench.functions import Function
 from workbench.methods.ahead import read_ahead
-from workbench.methods.answer import Answer
+from workbench.methods.answer import Answer, checked_text
 from workbench.methods.asking import Asking, keywords_of
-from workbench.methods.options import Options
+from workbench.methods.grounded.checks import Finding
+from workbench.methods.options import DEFAULT_METHOD, Options
 from workbench.methods.settings import settings_for
 from workbench.methods.task import Method
 from workbench.methods.trials import Trial, saved_sql, try_sql, warnings_about
-from workbench.methods.versions import History, Version, changes, word_diff
+from workbench.methods.versions import History, Version, changes, effect_of, word_diff
 from workbench.models import Model, Watch
 from workbench.models.chat import chat_instruction
-from workbench.sql.text import one_line
+from workbench.sql.text import one_line, with_line_breaks
+from workbench.widgets.background import in_words
 from workbench.widgets.panel import Fields, Panel, State
 from workbench.widgets.parts.asking_form import AskingForm
 from workbench.widgets.parts.database_picker import DatabasePicker
-from workbench.widgets.parts.method_picker import FIRST_METHOD, MethodPicker, as_method
+from workbench.widgets.parts.method_picker import MethodPicker, as_method
 from workbench.widgets.parts.model_picker import ModelPicker
 from workbench.widgets.parts.sample_picker import SamplePicker
 from workbench.widgets.parts.schema_view import SchemaView
 from workbench.widgets.parts.sql_editor import SqlEditor
-from workbench.widgets.parts.step_editor import StepEditor
+from workbench.widgets.parts.step_editor import StepEditor, StepsShown
 from workbench.widgets.parts.tree_view import TreeView
+from workbench.widgets.resuming import earlier_screen
 
 _OWN_FILES = {"demonstration": "my_demonstrations.json", "question": "my_questions.json"}
+
+
+class _Compared(NamedTuple):
+    asking: Asking
+    version: Version = Version()
+    error: str = ""
 
 
 @dataclass
@@ -50,8 +59,8 @@ class _Desk:
     history: History = field(default_factory=History)
     typed: tuple[str, str] = ("", "")  # the question and the evidence, while another database is on show
     result: Trial | None = None
-    previews: dict[tuple[Step, ...], Trial] = field(default_factory=dict)  # by the steps up to the previewed one
-    compared: Sequence[Version] = ()
+    previews: dict[object, Trial] = field(default_factory=dict)  # by the answer's SQL and the steps up to the one shown
+    compared: Sequence[_Compared] = ()
     compared_results: Sequence[Trial] = ()
 
 
@@ -71,7 +80,7 @@ class Studio(Panel):
 
     question = State()
     evidence = State()
-    method = State(as_method, FIRST_METHOD)
+    method = State(as_method, DEFAULT_METHOD)
     sql = State()
     answer = State(_as_answer, None)
 
@@ -82,7 +91,7 @@ class Studio(Panel):
         *,
         dataset: Dataset | None = None,
         gold: str | None = None,
-        method: Method | str = FIRST_METHOD,
+        method: Method | str = DEFAULT_METHOD,
         model: Model | str | None = None,
         shots: int = 4,
         schema_format: str = "api_docs",
@@ -96,24 +105,28 @@ class Studio(Panel):
         super().__init__(question=question, evidence=evidence)
         options = Options(method, shots, schema_format, seed, pool, switches, selection, **settings)
         self._databases = DatabasePicker(self, Shelf(dataset), db, self._switched)
-        self._shelf, self._key = self._databases.shelf, self._databases.key
+        self._key = self._databases.key
         self._models, self._form = ModelPicker(self, model), AskingForm(self, options)
         self._methods, self._samples = MethodPicker(screen=self), SamplePicker(self)
         self._steps, self._editor = StepEditor(screen=self), SqlEditor(screen=self)
         self._schema, self._tree = SchemaView(self), TreeView(screen=self)
         settings_for(question, self._db, replace(options, selection="random"), model)  # refuses what cannot be asked
+        self._offer_saved()
         if gold:
             self._shelf.add_question(self._key, question, gold, self.evidence)
         self._desks: dict[str, _Desk] = {}
         self._tab = "Result"
         self._marked: tuple[Answer, int] | None = None
         self._captions: dict[str, Caption] = {}
-        self._warned: tuple[object, list[str]] = None, []
+        self._warned: tuple[object, list[Finding]] = None, []
         self._read_ahead: object = None
         self.method = method
         traitlets.link((self, "method"), (self._methods, "value"))
         self._editor.observe(lambda _: setattr(self, "sql", self._editor.value), "value")
         self._steps.observe(self._steps_edited, "value")
+        given = (question, gold, evidence, options.name, self._models.name, repr(sorted(self.drafts.items())))
+        if earlier := earlier_screen(self, self._key, *given):
+            self._take_over(earlier)
         self.refresh()
 
     def show(self, answer: Answer, step: int | None = None) -> "Studio":
@@ -140,39 +153,49 @@ class Studio(Panel):
                 self._type(sample.question, sample.evidence)
 
     def on_ask(self, how: str) -> None:
-        asking = self._asking()
-        self._revise("Asking", asking, lambda watch: Version.of(asking.answer(watch.afresh(how == "afresh")), asking))
+        asking = self._asking_now()
+
+        def ask() -> None:
+            self._revise("Asking", asking, lambda watch: Version.of(asking.answer(watch.afresh(bool(how))), asking))
+
+        if self._version.is_undone_by_asking(asking.question):
+            text = "Ask starts from the question alone, so the model's own steps would come back."
+            self.task.ask("You have edited the steps.", text, "Ask anyway", "Keep my steps", ask)
+        else:
+            ask()
+
+    def on_apply(self, argument: str) -> None:
+        asking, version = self._asking_now(), self._version
+        self._revise("Applying the edits", asking, lambda watch: version.applied(asking, watch))
 
     def on_continue(self, key: str) -> None:
-        asking, version, count = self._asking(), self._version, self._steps._place(key) + 1
-        self._revise(
-            f"Continuing from step {count}", asking, lambda watch: version.revised(asking, count, False, watch)
-        )
-
-    def on_write_sql(self, argument: str) -> None:
-        asking, version = self._asking(), self._version
-        self._revise("Writing SQL", asking, lambda watch: version.revised(asking, len(version.steps), True, watch))
+        asking, version, count = self._asking_now(), self._version, self._steps._place(key) + 1
+        self._revise(f"Continuing from step {count}", asking, lambda watch: version.applied(asking, watch, count))
 
     def on_compare(self, argument: str) -> None:
+        checked_text(self._asking_now().question, "The question")
         desk, askings = self._desk, [self._asking(method) for method in self._methods._offered.values()]
 
-        def ask_each(watch: Watch) -> list[Version]:
-            compared: list[Version] = []
-            for asking in askings:
-                watch.on_text("\n\n" * bool(compared) + f"[{asking.options.title}]\n")
-                compared.append(Version.of(asking.answer(watch), asking))
-            return compared
+        def ask(asking: Asking, watch: Watch) -> _Compared:
+            watch.on_text(f"[{asking.options.title}]\n")
+            try:
+                return _Compared(asking, Version.of(asking.answer(watch), asking))
+            except Stopped:
+                raise
+            except Exception as error:
+                return _Compared(asking, error=in_words(error))
+            finally:
+                watch.on_text("\n\n")
 
-        def show(compared: list[Version]) -> None:
+        def show(compared: list[_Compared]) -> None:
             desk.compared, desk.compared_results, self._tab = compared, (), "Methods"
 
         sends = dict.fromkeys(kind for asking in askings for kind in asking.sends)
-        self._call("Comparing the methods", ask_each, show, list(sends))
+        self._call("Comparing the methods", lambda watch: [ask(each, watch) for each in askings], show, list(sends))
 
     def on_open_compared(self, argument: str) -> None:
-        version = self._desk.compared[int(argument)]
-        if version.asking:
-            self.method, self._tab = version.asking.options.method, "Result"
+        asking, version, _ = self._desk.compared[int(argument)]
+        self.method, self._tab = asking.options.method, "Result"
         self._go(version, is_new=True)
 
     # Moving through the history
@@ -188,37 +211,52 @@ class Studio(Panel):
 
     # Running and looking
 
+    def on_mend(self, sql: str) -> None:
+        self._desk.history.is_typing = False
+        self.sql = with_line_breaks(sql)
+        self._desk.history.is_typing = False
+
     def on_run(self, argument: str) -> None:
-        desk, db, sql, golds = self._desk, self._db, self.sql, self._shelf.golds(self._key, self.question)
-        self.task.start(
-            "Running",
-            lambda watch: try_sql(db, sql.strip() and sql, watch, golds),
-            lambda trial: setattr(desk, "result", trial),
-            lane="query",
-        )
-        self._tab, desk.history.is_typing = "Result", False
+        desk, db, sql, is_stale = self._desk, self._db, self.sql, self._version.is_sql_stale
+        golds = () if is_stale else self._shelf.golds(self._key, self.question)
+
+        def run() -> None:
+            self.task.start(
+                "Running",
+                lambda watch: try_sql(db, sql.strip() and sql, watch, golds),
+                lambda trial: setattr(desk, "result", trial),
+                lane="query",
+            )
+            self._tab, desk.history.is_typing = "Result", False
+
+        if is_stale:
+            text = "Press Apply edits to have it follow them."
+            self.task.ask("This SQL is older than your edits to the steps.", text, "Run the old SQL", "Not now", run)
+        else:
+            run()
 
     def on_run_compared(self, argument: str) -> None:
         desk, db, compared = self._desk, self._db, self._desk.compared
-        golds = self._shelf.golds(self._key, compared[0].question)
+        golds = self._shelf.golds(self._key, compared[0].asking.question)
         self.task.start(
             "Running",
-            lambda watch: [try_sql(db, version.sql, watch, golds) for version in compared],
+            lambda watch: [try_sql(db, each.version.sql, watch, golds) for each in compared],
             lambda trials: setattr(desk, "compared_results", trials if desk.compared is compared else ()),
             lane="query",
         )
 
     def on_preview(self, key: str) -> None:
         version, count, previews = self._version, self._steps._place(key) + 1, self._desk.previews
-        steps = version.steps[:count]
-        if previews.pop(steps, None):
+        shown = self._preview_key(count)
+        if previews.pop(shown, None):
             return
-        asking = self._asking()
-
-        def preview(watch: Watch) -> Trial:
-            return try_sql(asking.db, steps[-1].sql or version.revised(asking, count, True, watch).sql, watch)
-
-        self._call(f"Previewing step {count}", preview, lambda trial: previews.update({steps: trial}), asking.sends)
+        asking = self._asking_now()
+        self._call(
+            f"Running step {count}",
+            lambda watch: try_sql(asking.db, version.sql_upto(count, asking, watch), watch),
+            lambda trial: previews.update({shown: trial}),
+            asking.sends,
+        )
 
     def on_explain(self, argument: str) -> None:
         sql, model = self.sql, self._models.model
@@ -244,16 +282,25 @@ class Studio(Panel):
             if kind == "question":
                 self._shelf.add_question(key, question, sql, evidence)
             elif self._form.pool is None or self._form.pool.path == path:
-                self._form.use_pool(load_dataset(path))
+                self._form.offer_pool(load_dataset(path), is_ticked=True)
                 said += " Prompts for other questions now show it, so they run live."
             self.task.tell(said)
 
-        earlier = saved_sql(path, question, db) or (self._shelf.golds(key, question) if kind == "question" else ())
-        if earlier and one_line(sql) not in map(one_line, earlier):
-            has = "a gold query" if kind == "question" else "a saved query"
-            self.task.ask(f"This question already has {has}:", one_line(earlier[0]), "Replace it", "Keep it", save)
+        def save_unless_there() -> None:
+            earlier = saved_sql(path, question, db) or (self._shelf.golds(key, question) if kind == "question" else ())
+            if earlier and one_line(sql) not in map(one_line, earlier):
+                has = "a gold query" if kind == "question" else "a saved query"
+                self.task.ask(f"This question already has {has}:", one_line(earlier[0]), "Replace it", "Keep it", save)
+            else:
+                save()
+
+        if version.sql_question not in ("", question):
+            title, text = "This SQL was written for another question:", version.sql_question
+        elif version.is_sql_stale:
+            title, text = "This SQL is older than your edits to the steps.", "Press Apply edits to have it follow them."
         else:
-            save()
+            return save_unless_there()
+        self.task.ask(title, text, "Save it anyway", "Do not save", save_unless_there)
 
     def on_tab(self, name: str) -> None:
         self._tab = name
@@ -264,22 +311,35 @@ class Studio(Panel):
         shown |= {"History": desk.history.versions, "Python": desk.history.versions, "Methods": desk.compared}
         tabs = [name for name, is_shown in shown.items() if is_shown]
         tab = self._tab if self._tab in tabs else "Result"
-        prefixes = (version.steps[: at + 1] for at in range(len(version.steps)))
-        previews = {len(steps) - 1: desk.previews[steps] for steps in prefixes if steps in desk.previews}
-        marked = self._marked[1] if self._marked and self._marked[0] is answer else None
+        keys = map(self._preview_key, range(1, len(version.steps) + 1))
+        effect = effect_of(answer)
+        steps_shown = StepsShown(
+            marked=self._marked[1] if self._marked and self._marked[0] is answer else None,
+            previews={at: desk.previews[key] for at, key in enumerate(keys) if key in desk.previews},
+            queries=version.step_queries,
+            changes=effect.steps,
+            is_edited=version.has_unapplied_edits,
+            has_own_sql=answer is not None and self.sql == with_line_breaks(answer.sql or ""),
+        )
         return self._page(
             "studio.html",
             **{"studio": self, "db": self._db, "desk": desk, "version": version, "tabs": tabs, "tab": tab},
-            steps=self._steps._markup(answer.has_columns, marked, previews) if answer and answer.has_steps else "",
+            steps=self._steps._markup(answer.has_columns, steps_shown) if answer and answer.has_steps else "",
             schema=self._schema._markup(first_steps(version.steps)),
             golds=self._shelf.golds(self._key, self.question),
             is_other_question=answer and single_line(self.question) != answer.question,
+            effect=effect,
+            method_title=Options(self.method).title,
             caption=self._captions.get(self.sql),
             warnings=self._warned[1],
             chat_instruction=chat_instruction() if answer and answer.settings.model.id.startswith("openai:") else "",
             **{"word_diff": word_diff, "changes": changes},
             python=version.python(self._shelf.code(self._db)),
         )
+
+    @property
+    def _shelf(self) -> Shelf:
+        return self._databases.shelf
 
     @property
     def _db(self) -> Database:
@@ -300,12 +360,40 @@ class Studio(Panel):
         known += [sample.question for sample in self._shelf.samples(self._key)]
         return single_line(self.question) not in ("", *map(single_line, known))
 
+    def _offer_saved(self) -> None:
+        """The files that the Save buttons wrote, in an earlier kernel too."""
+        for kind, name in _OWN_FILES.items():
+            try:
+                if Path(name).exists() and kind == "question":
+                    self._shelf.add_dataset(load_dataset(Path(name).resolve()))
+                elif Path(name).exists() and self._form.pool is None:
+                    self._form.offer_pool(load_dataset(Path(name).resolve()), is_ticked=False)
+            except WorkbenchError as error:
+                self.task.tell(f"{name} is not listed. {error}")
+
+    def _take_over(self, earlier: "Studio") -> None:
+        self._databases.take_over(earlier._databases)
+        self._models.take_over(earlier._models)
+        self._key, self._desks, self._tab = earlier._key, earlier._desks, earlier._tab
+        if isinstance(earlier.method, str):
+            self.method = earlier.method
+        self._type(earlier.question, earlier.evidence)
+        self._go(None, keeps_question=True)
+
     def _asking(self, method: Method | str | None = None) -> Asking:
         """What the fields say now."""
         setup, model_code = self._models.code
         options, setup_code = self._form.options(method or self.method), (*setup, f"db = {self._shelf.code(self._db)}")
         question, evidence = single_line(self.question), self.evidence.strip()
         return Asking(question, evidence, self._db, options, self._models.model, setup_code, model_code)
+
+    def _asking_now(self) -> Asking:
+        """For a button, which takes a method of the user's as it was last defined."""
+        self._methods._follow_definitions()
+        return self._asking()
+
+    def _preview_key(self, count: int) -> object:
+        return self.answer and self.answer.sql, self._version.steps[:count]
 
     def _call(self, label: str, work: Callable[[Watch], Any], done: Callable[[Any], object], sends: list[str]) -> None:
         is_fresh = self._models.is_fresh
@@ -362,7 +450,7 @@ class Studio(Panel):
     @traitlets.observe("sql")
     def _sql_edited(self, change: object) -> None:
         if self.sql != self._version.sql:
-            self._desk.history.add(replace(self._version, label="Edited the SQL", sql=self.sql), is_typed=True)
+            self._desk.history.add(self._version.with_sql(self.sql, self.question), is_typed=True)
 
     def _steps_edited(self, change: object) -> None:
         steps, label = self._steps.value, self._steps._last_edit
@@ -377,14 +465,16 @@ class Studio(Panel):
             self.show(self.answer)
 
     def _publish(self) -> None:
-        db, sql = self._db, self.sql
+        db, sql, question = self._db, self.sql, self._version.sql_question
         self._editor.db = self._steps.db = self._schema.value = db
         self._editor.value = self._tree.value = sql
         self._samples.follow(self._shelf.samples(self._key), self._models.name, self._asking, self._models.is_fresh)
         if self._warned[0] != (db, sql):
-            found: list[str] = []
+            found: list[Finding] = []
             self._warned = (db, sql), found
-            self.task.start("", lambda watch: warnings_about(sql, db), found.extend, lane="warnings", aside=True)
+            self.task.start(
+                "", lambda watch: warnings_about(sql, question, db), found.extend, lane="warnings", aside=True
+            )
 
     def _read_schema_ahead(self) -> None:
         """A local model reads the demonstrations and the schema while the user is still typing."""

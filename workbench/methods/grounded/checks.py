@@ -1,46 +1,81 @@
-"""Faults of a query that compiles, which the database's keys and stored values give away. None needs the model."""
+"""What the database's keys and stored values hold against a query that compiles. None of it needs the model.
+
+A finding is a doubt and no proof: people do ask about a city that has no customers, and do join on other columns than
+keys. So only `respellings` may be applied unasked.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlglot import exp
 
 from workbench.database import Database
 from workbench.database.joins import join_path, links
-from workbench.database.values import Mention, mentioned_values
+from workbench.database.values import mentioned_values
 from workbench.errors import QueryError, SqlParseError
 from workbench.methods.grounded.backtracking import joined_in, rejoined
-from workbench.sql.columns import Pair, pair_of, sources, table_of
+from workbench.methods.grounded.idle_joins import without_idle_joins
+from workbench.sql.columns import Pair, pair_of, source_of, sources, table_of, tables_used
 from workbench.sql.parse import parse
 from workbench.sql.spans import edited, span_of
-from workbench.sql.text import literal, qualified_name, quote_name, written_name
+from workbench.sql.text import close_operators, literal, qualified_name, quote_name, written_name
 
-MAX_MENDS = 4
+KINDS = ("keys", "values", "contradiction", "idle join")
+MAX_FINDINGS = 4
 FEW_VALUES = 5
 SECONDS_A_LOOK_UP = 2
-
-Mend = tuple[str, str]  # the reason, and the query after it
-
-
-def mends(sql: str, question: str, db: Database) -> Iterator[Mend]:
-    """Each builds on the one before, and compiles."""
-    for _ in range(MAX_MENDS):
-        try:
-            tree = parse(sql, db.schema.names)
-            checks = (_off_the_keys(sql, tree, db), _unstored(sql, tree, db, question), _contradictory(sql, tree, db))
-            found = (mend for check in checks for mend in check if mend[1] != sql)
-            mend = next((mend for mend in found if db.compile_error(mend[1]) is None), None)
-        except (SqlParseError, QueryError):  # what cannot be checked stays as the model wrote it
-            return
-        if mend is None:
-            return
-        yield mend
-        sql = mend[1]
+_LONGEST_SHOWN_VALUE = 60
 
 
-def _off_the_keys(sql: str, tree: exp.Expr, db: Database) -> Iterator[Mend]:
+class Finding(NamedTuple):
+    reason: str
+    mended: str = ""  # the query with the likeliest mend, where one compiles
+
+
+def findings(sql: str | None, question: str, db: Database, kinds: Collection[str] = KINDS) -> list[Finding]:
+    """Each mend is of `sql` itself. What cannot be checked, such as a query that does not compile, has no findings."""
+    found: dict[str, Finding] = {}
+    if not sql or not kinds or db.compile_error(sql):
+        return []
+    sql = close_operators(sql)
+    with suppress(SqlParseError):
+        tree = parse(sql, db.schema.names)
+        checks = {
+            "keys": _off_the_keys(sql, tree, db),
+            "values": _unstored(sql, tree, db, question),
+            "contradiction": _contradictory(sql, tree, db),
+            "idle join": _idle_joins(sql, tree, db, question),
+        }
+        for kind in kinds:
+            with suppress(QueryError):
+                for finding in checks[kind]:
+                    found.setdefault(finding.reason, finding)
+                    if len(found) == MAX_FINDINGS:
+                        return list(found.values())
+    return list(found.values())
+
+
+def respellings(sql: str | None, db: Database) -> Iterator[Finding]:
+    """Texts that their own column stores in one other letter case or padding. Each mend builds on the one before."""
+    if not sql or db.compile_error(sql):
+        return
+    sql = close_operators(sql)
+    edits = []
+    with suppress(SqlParseError, QueryError):
+        for value, pair in _texts_that_no_row_has(parse(sql, db.schema.names), db):
+            if len(alike := _spellings(db, pair, value.name)) == 1:
+                edits.append((span_of(value), literal(alike[0])))
+                yield Finding(f"{qualified_name(*pair)} stores it as {literal(alike[0])}.", edited(sql, edits))
+
+
+def _first_valid(mends: Iterable[str], db: Database) -> str:
+    return next((mend for mend in mends if db.compile_error(mend) is None), "")
+
+
+def _off_the_keys(sql: str, tree: exp.Expr, db: Database) -> Iterator[Finding]:
     """A join on two columns that are no key pair, of tables that keys do connect."""
     parent_of = {
         (link.table, own): (link.other, other)
@@ -59,52 +94,77 @@ def _off_the_keys(sql: str, tree: exp.Expr, db: Database) -> Iterator[Mend]:
         # Columns of one name are often a key that nobody declared, unless it is a name that every table has.
         is_undeclared = one[1].lower() == other[1].lower() and len(path) > 1 and one[1].lower() not in ("id", "name")
         if not are_keys and not is_undeclared:
-            reason = f"{qualified_name(*one)} and {qualified_name(*other)} are no key pair"
-            yield from ((reason, each.begun + (each.rest or "")) for each in rejoined(sql, sides[0], db.schema))
+            keys = ", ".join(
+                f"{qualified_name(link.table, link.columns[0])} = {qualified_name(link.other, link.other_columns[0])}"
+                for link in path
+            )
+            mends = (each.begun + (each.rest or "") for each in rejoined(sql, sides[0], db.schema))
+            reason = f"{qualified_name(*one)} and {qualified_name(*other)} are no key pair. The keys are {keys}."
+            yield Finding(reason, _first_valid(mends, db))
 
 
-def values_to_choose_from(sql: str, db: Database) -> list[Mention]:
-    """All that a column holds, where that is little and the query asks for something else: 'accepted' for 'yes'."""
-    try:
-        pairs = dict.fromkeys(pair for _, pair in _tests_that_no_row_meets(parse(sql, db.schema.names), db))
-        held = {pair: _stored(db, pair, f"{quote_name(pair[1])} IS NOT NULL", FEW_VALUES + 1) for pair in pairs}
-    except (SqlParseError, QueryError):
-        return []
-    return [Mention(*pair, value) for pair, values in held.items() if len(values) <= FEW_VALUES for value in values]
+def _idle_joins(sql: str, tree: exp.Expr, db: Database, question: str) -> Iterator[Finding]:
+    names = db.schema.names
+    if (pruned := without_idle_joins(sql, question, names)) != sql and db.compile_error(pruned) is None:
+        idle = [table for table in tables_used(tree, names) if table not in tables_used(parse(pruned, names), names)]
+        joined = f"the join with {' and '.join(map(written_name, idle))}" if idle else "a join"
+        yield Finding(f"Nothing is read from {joined}, which can only drop or repeat rows.", pruned)
 
 
-def _tests_that_no_row_meets(tree: exp.Expr, db: Database) -> Iterator[tuple[exp.Binary, Pair]]:
-    for test in tree.find_all(exp.EQ, exp.NEQ):
-        is_of_a_text = isinstance(test.left, exp.Column) and test.right.is_string and test.right.name.strip()
-        if is_of_a_text and (pair := pair_of(test.this, db.schema.names)):
-            own = quote_name(pair[1])
-            if not _stored(db, pair, f"{own} = {literal(test.right.name)}") and _stored(db, pair, f"{own} IS NOT NULL"):
-                yield test, pair
+def _texts_that_no_row_has(tree: exp.Expr, db: Database) -> Iterator[tuple[exp.Expr, Pair]]:
+    """Each text that is compared with a column for equality, with that column."""
+    for test in tree.find_all(exp.EQ, exp.NEQ, exp.In):
+        sides = [side for side in (test.this, test.expression, *test.expressions) if side is not None]
+        column = next(
+            (side for side in sides[: 1 if isinstance(test, exp.In) else 2] if isinstance(side, exp.Column)), None
+        )
+        if column is None or not (pair := pair_of(column, db.schema.names)):
+            continue
+        own = quote_name(pair[1])
+        for value in (side for side in sides if side.is_string and side.name.strip()):
+            if not _stored(db, pair, f"{own} = {literal(value.name)}") and _stored(db, pair, f"{own} IS NOT NULL"):
+                yield value, pair
 
 
-def _unstored(sql: str, tree: exp.Expr, db: Database, question: str) -> Iterator[Mend]:
-    """A text that its column never holds, where the database spells it otherwise or keeps it in another column."""
-    for test, pair in _tests_that_no_row_meets(tree, db):
-        value, text, own = test.right, test.right.name, quote_name(pair[1])
-        reason = f"no row has {qualified_name(*pair)} = {literal(text)}"
-        folded = f"lower(CAST({own} AS TEXT))"
-        alike = _stored(db, pair, f"{folded} = lower({literal(text)})", 2)
-        if len(alike) == 1:
-            yield reason, edited(sql, [(span_of(value), literal(alike[0]))])
-        written = {each.name.lower() for each in tree.find_all(exp.Literal)}
+def _spellings(db: Database, pair: Pair, text: str) -> list[Any]:
+    # SQLite's lower() knows ASCII letters only, so the usual cases of the others are spelt out.
+    forms = dict.fromkeys(case(text.strip()) for case in (str, str.lower, str.upper, str.title, str.capitalize))
+    listed = ", ".join(f"lower({literal(form)})" for form in forms)
+    stored = _stored(db, pair, f"lower(trim(CAST({quote_name(pair[1])} AS TEXT))) IN ({listed})", FEW_VALUES)
+    return [value for value in stored if isinstance(value, str)]
+
+
+def _unstored(sql: str, tree: exp.Expr, db: Database, question: str) -> Iterator[Finding]:
+    """A text that its column never holds, where the database has something to say about what was meant."""
+    for value, pair in _texts_that_no_row_has(tree, db):
+        text, own, test = value.name, quote_name(pair[1]), value.parent
+        missing = f"No row has {qualified_name(*pair)} = {literal(text)}."
+        if alike := _spellings(db, pair, text):
+            mended = edited(sql, [(span_of(value), literal(alike[0]))]) if len(alike) == 1 else ""
+            yield Finding(f"{missing} It is stored as {' and '.join(map(literal, alike))}.", mended)
+            continue
         mentions = mentioned_values(db, question)
         meant = [each for each in mentions if each.value.strip().lower() == text.lower()]
         is_asked_for = re.search(rf"(?<!\w){re.escape(text)}(?:e?s|a?n)?(?!\w)", question, re.I)
         if not meant and not is_asked_for:  # a code that the model made up for a name
+            written = {each.name.lower() for each in tree.find_all(exp.Literal)}
             meant = [each for each in mentions if each.value.strip().lower() not in written]
-        # White space around a stored text is left for the user to see.
-        meant = [each for each in meant if each.value.strip() != text or each[:2] != pair]
-        for table, name, stored in sorted(meant, key=lambda each: _distance(db, pair[0], each.table)):
-            yield from ((reason, each) for each in _tested_on(sql, test, (table, name), stored, db))
-        # 'F' for 'female', or the other way round.
-        is_initial = f"{folded} = lower({literal(text[0])}) OR substr({folded}, 1, 1) = lower({literal(text)})"
-        if len(initials := _stored(db, pair, is_initial, 2)) == 1 and text.isalpha():
-            yield reason, edited(sql, [(span_of(value), literal(initials[0]))])
+        if meant:
+            table, name, stored = min(meant, key=lambda each: _distance(db, pair[0], each.table))
+            mended = ""
+            if isinstance(test, exp.Binary) and test.right is value:
+                mended = _first_valid(_tested_on(sql, test, (table, name), stored, db), db)
+            yield Finding(f"{missing} A row has {qualified_name(table, name)} = {literal(stored)}.", mended)
+        elif len(held := _stored(db, pair, f"{own} IS NOT NULL", FEW_VALUES + 1)) <= FEW_VALUES:
+            # 'F' for 'female', or the other way round.
+            initials = [each for each in map(str, held) if _is_initial(each, text) or _is_initial(text, each)]
+            mended = edited(sql, [(span_of(value), literal(initials[0]))]) if len(initials) == 1 else ""
+            listed = ", ".join(sorted(literal(each)[:_LONGEST_SHOWN_VALUE] for each in held))
+            yield Finding(f"{missing} That column holds only {listed}.", mended)
+
+
+def _is_initial(letter: str, word: str) -> bool:
+    return letter.isalpha() and letter.lower() == word[:1].lower()
 
 
 def _stored(db: Database, pair: Pair, condition: str, most: int = 1) -> list[Any]:
@@ -142,7 +202,7 @@ def _tested_on(sql: str, test: exp.Binary, pair: Pair, value: str, db: Database)
                 )
 
 
-def _contradictory(sql: str, tree: exp.Expr, db: Database) -> Iterator[Mend]:
+def _contradictory(sql: str, tree: exp.Expr, db: Database) -> Iterator[Finding]:
     """Two conditions that no one row can meet are about two rows: the answer is what both halves have in common."""
     where = tree.args.get("where")
     if not isinstance(tree, exp.Select) or not where or not isinstance(where.this, exp.And):
@@ -151,10 +211,13 @@ def _contradictory(sql: str, tree: exp.Expr, db: Database) -> Iterator[Mend]:
         return
     tests = [each for each in where.this.flatten(unnest=False) if _is_simple(each)]
     for one, other in combinations(tests, 2):
-        if pair_of(one.this, db.schema.names) == pair_of(other.this, db.schema.names) and _exclude(one, other):
+        is_one_column = one.this.name.lower() == other.this.name.lower()
+        is_one_row = source_of(one.this, db.schema.names) is source_of(other.this, db.schema.names)
+        if is_one_column and is_one_row and _exclude(one, other):
             first, second = (sql[slice(*span_of(each))] for each in (one, other))
             halves = (_without(sql, each, kept) for each, kept in ((other, one), (one, other)))
-            yield f"no row can have both {first} and {second}", " INTERSECT ".join(halves)
+            reason = f"No row can have both {first} and {second}. INTERSECT finds what two rows have in common."
+            yield Finding(reason, _first_valid([" INTERSECT ".join(halves)], db))
 
 
 def _is_simple(test: exp.Expr) -> bool:

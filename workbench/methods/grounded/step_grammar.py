@@ -12,33 +12,29 @@ from workbench.sql.text import written_name
 MAX_PARTIAL_STEPS = 2
 MAX_TABLES_A_STEP = 3
 MAX_COLUMNS_A_TABLE = 4
-BRIEF_CONCLUSION = "# Thus, the answer is:"
 
 
-def reply_grammar(schema: Names, question: str, kept: Sequence[Step], final: bool, brief: bool = False) -> str:
-    """With `final`, the prompt has concluded already and only the query remains.
-
-    A `brief` reply has one partial step at most, need not go on after the user's, and does not repeat the question.
-    """
+def reply_grammar(schema: Names, question: str, kept: Sequence[Step], final: bool) -> str:
+    """With `final`, the prompt has concluded already and only the query remains."""
     if final:
         return select_grammar(schema, guide=True)
-    last = len(kept) + (1 if brief else MAX_PARTIAL_STEPS) + 1
+    last = len(kept) + MAX_PARTIAL_STEPS + 1
     steps = f'"{last}." whole'
     for number in range(last - 1, len(kept), -1):
         steps = f'"{number}." (whole | partial {steps})'
-    may_conclude = bool(kept) and (brief or single_line(kept[-1].question) == question)
+    may_conclude = bool(kept) and single_line(kept[-1].question) == question
     groups = []
     for table, columns in schema.items():
-        column = f"({' | '.join(any_case(written_name(name)) for name in columns)})"
+        column = f"({' | '.join(any_case(written_name(name)) for name in columns)} | {exactly('*')})"
         groups.append(
             f'{any_case(written_name(table))} " (" {column} (", " {column}){{0,{MAX_COLUMNS_A_TABLE - 1}}} ")"'
         )
-    conclusion = exactly(f"{BRIEF_CONCLUSION}\n" if brief else f"{CONCLUSION} {question}\n")
+    conclusion = exactly(f"{CONCLUSION} {question}\n")
     return "\n".join(
         [
             f"start: ({steps}){'?' * may_conclude} {conclusion} sql END",
-            "whole: WHOLE_QUESTION columns",
-            "partial: SUB_QUESTION columns",
+            "whole: WHOLE_QUESTION columns?",
+            "partial: SUB_QUESTION columns?",
             f'columns: "{COLUMNS_LABEL} " PAIRS (", " PAIRS){{0,{MAX_TABLES_A_STEP - 1}}} "\\n"',
             rf'WHOLE_QUESTION: " " {any_case(question)} "\n"',
             rf"SUB_QUESTION: / [^\n]{{1,{len(question) + 60}}}\n/ & ~WHOLE_QUESTION",

@@ -15,7 +15,7 @@ class Switches:
     foreign_keys: bool = False
     columns: bool = True
     values: bool = True
-    variety: bool = True
+    variety: bool = False
     retrieval: bool = False
     repair: bool = True
     pruning: bool = True
@@ -27,6 +27,19 @@ class Switches:
             if name not in names or not isinstance(value, bool):
                 raise InputError(f"{name}={value!r} is not a switch. Set any of {', '.join(names)} to true or false.")
         return cls(**(changes or {}))
+
+
+MEANINGS = {
+    "constraints": "Hold a local model to SQL that compiles. A server is shown its error and tries again.",
+    "plain_names": "Show names in lower case, and demonstrations without aliases such as T1.",
+    "foreign_keys": "List the foreign keys under the schema.",
+    "columns": "List the columns that the question names, and show exact columns in the demonstrations.",
+    "values": "List the stored values that the question mentions.",
+    "variety": "Take the demonstrations that show the most SQL constructs.",
+    "retrieval": "Take the demonstrations whose questions are closest. This is slower.",
+    "repair": "Check the query against keys and stored values, and show the model what is found.",
+    "pruning": "Ask the model about a join from which nothing is read.",
+}
 
 
 def changes_in_words(switches: Mapping[str, bool]) -> str:

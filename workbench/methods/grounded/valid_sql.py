@@ -25,13 +25,19 @@ class Backtrack(NamedTuple):
 
 
 def decode_valid_sql(
-    ask: Callable[[Request, str], Reply], request: Request, db: Database, spare_tokens: float = math.inf
+    ask: Callable[[Request, str], Reply],
+    request: Request,
+    db: Database,
+    spare_tokens: float = math.inf,
+    purpose: str = "Answer",
 ) -> tuple[Reply, list[Backtrack]]:
     """The reply to a request whose grammar ends in one line of SQL. If no restart helps, it holds the last attempt.
 
     Once restarts have written `spare_tokens`, only mends that need no model are tried.
     """
-    reply = ask(request, "Answer")
+    reply = ask(request, purpose)
+    if request.begun:
+        reply = replace(reply, text=request.begun + reply.text, tokens=(Token(request.begun, math.nan), *reply.tokens))
     lead = reply.text[: reply.text.rstrip("\n").rfind("\n") + 1]
     backtracks: list[Backtrack] = []
     waiting: list[tuple[Restart, str, Reply]] = []

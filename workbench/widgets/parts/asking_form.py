@@ -6,7 +6,7 @@ from markupsafe import Markup
 
 from workbench.database import Database
 from workbench.datasets import Dataset
-from workbench.methods.grounded.switches import Switches
+from workbench.methods.grounded.switches import MEANINGS, Switches
 from workbench.methods.options import Options
 from workbench.methods.schema_formats import SCHEMA_FORMATS
 from workbench.methods.task import Method
@@ -30,8 +30,8 @@ class AskingForm(Part):
     def pool(self) -> Dataset | None:
         return self._given.pool
 
-    def use_pool(self, pool: Dataset) -> None:
-        self._given, self.drafts["pool"] = replace(self._given, pool=pool), "on"
+    def offer_pool(self, pool: Dataset, is_ticked: bool) -> None:
+        self._given, self.drafts["pool"] = replace(self._given, pool=pool), "on" if is_ticked else ""
 
     def options(self, method: Method | str) -> Options:
         chosen = Options(method)
@@ -57,6 +57,8 @@ class AskingForm(Part):
     def _markup(self) -> Markup:
         return self._page("asking_form.html", schema_formats=SCHEMA_FORMATS)
 
-    def _boxes_markup(self, method: Method | str, db: Database) -> Markup:
+    def _boxes_markup(self, method: Method | str, db: Database, is_fresh: bool) -> Markup:
         switches = self._switches if self._takes_switches(Options(method)) else {}
-        return self._page("asking_boxes.html", switches=switches, pool=self.pool, db=db)
+        return self._page(
+            "asking_boxes.html", switches=switches, meanings=MEANINGS, pool=self.pool, db=db, is_fresh=is_fresh
+        )

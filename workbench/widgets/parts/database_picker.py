@@ -4,7 +4,7 @@ import base64
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
@@ -16,6 +16,14 @@ from workbench.models import Watch
 from workbench.widgets.panel import Panel, Part, typed_path
 
 
+class _Unclear(NamedTuple):
+    """A file that reads in more than one way. It stays on the screen until it is settled or another is chosen."""
+
+    place: str | Path
+    problem: str
+    readings: dict[str, dict[str, Any]]  # by their buttons' labels
+
+
 class DatabasePicker(Part):
     """`key` names the chosen database on the shelf. `switched` is called when the user has chosen or opened one."""
 
@@ -23,8 +31,9 @@ class DatabasePicker(Part):
         super().__init__(screen)
         self.shelf, self._switched = shelf, switched
         self.key = shelf.keys[0] if db is None else shelf.add(Database.of(db))
+        shelf.add_uploads()
         self._upload: Upload | None = None
-        self._unclear: tuple[str | Path, dict[str, dict[str, Any]]] | None = None
+        self._unclear: _Unclear | None = None
         self._opened = 0
 
     @property
@@ -37,10 +46,19 @@ class DatabasePicker(Part):
             self.task.allowed.clear()  # what was allowed was another database's
         self.key = key
 
+    def take_over(self, other: "DatabasePicker") -> None:
+        other.shelf.add(self.db)  # the file may have changed since the other opened it
+        self.shelf, self.key = other.shelf, other.key
+
     def on_database(self, argument: str) -> None:
         self.task.require_idle()
-        self.choose(self.drafts["database"])
-        self._switched()
+        self._unclear = None
+        try:
+            self.choose(key := self.drafts["database"])
+        except UnclearFile:  # an upload of an earlier day
+            self._open(key, {})
+        else:
+            self._switched()
 
     def on_open(self, argument: str) -> None:
         if not (place := typed_path(self.drafts.get("path", ""))):
@@ -58,19 +76,22 @@ class DatabasePicker(Part):
             self._open(path, {})
 
     def on_settle(self, answer: str) -> None:
-        if self._unclear and answer in self._unclear[1]:
-            self._open(self._unclear[0], self._unclear[1][answer])
+        if self._unclear and answer in self._unclear.readings:
+            self._open(self._unclear.place, self._unclear.readings[answer])
 
     def _open(self, place: str | Path, reading: dict[str, Any]) -> None:
-        def read(watch: Watch) -> Database:
+        def read(watch: Watch) -> Database | _Unclear:
             try:
                 return Database(place, **reading)
             except UnclearFile as error:
-                self._unclear = place, {answer: reading | keywords for answer, keywords in error.choices.items()}
                 # The error's own advice names a keyword, and here there are buttons.
-                raise InputError(f"{error.problem} Which of these is right?") from None
+                readings = {answer: reading | keywords for answer, keywords in error.choices.items()}
+                return _Unclear(place, error.problem, readings)
 
-        def show(db: Database) -> None:
+        def show(db: Database | _Unclear) -> None:
+            if isinstance(db, _Unclear):
+                self._unclear = db
+                return
             if self._is_address:
                 self.drafts["path"], self._opened = "", self._opened + 1
             self.choose(self.shelf.add(db))
@@ -89,7 +110,3 @@ class DatabasePicker(Part):
 
     def _opening_markup(self) -> Markup:
         return self._page("file_picker.html", is_secret=self._is_address, opened=self._opened)
-
-    @property
-    def _answers(self) -> list[str]:
-        return list(self._unclear[1]) if self._unclear and self.task.error else []

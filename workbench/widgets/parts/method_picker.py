@@ -6,12 +6,11 @@ from typing import Any
 import traitlets
 from markupsafe import Markup
 
+from workbench.functions import latest
 from workbench.methods import METHODS
-from workbench.methods.options import Options
+from workbench.methods.options import DEFAULT_METHOD, Options
 from workbench.methods.task import Method
 from workbench.widgets.panel import Fields, Part, State
-
-FIRST_METHOD = "grounded"
 
 
 def as_method(method: Method | str) -> Method | str:
@@ -25,10 +24,10 @@ class MethodPicker(Part):
     The list holds our methods, then `methods`, and any function that `value` is set to.
     """
 
-    value = State(as_method, FIRST_METHOD)
+    value = State(as_method, DEFAULT_METHOD)
 
     def __init__(
-        self, value: Method | str = FIRST_METHOD, methods: Iterable[Method | str] = (), **options: Any
+        self, value: Method | str = DEFAULT_METHOD, methods: Iterable[Method | str] = (), **options: Any
     ) -> None:
         super().__init__(**options)
         self._offered: dict[str, Method | str] = {}
@@ -52,6 +51,11 @@ class MethodPicker(Part):
             key = title = f"lambda {sum(each.startswith('lambda ') for each in self._offered) + 1}"
         self._offered[key], self._titles[key] = key if options.is_ours else method, title
         return key
+
+    def _follow_definitions(self) -> None:
+        """A function's cell may have been run again since it was offered."""
+        self._offered = {key: latest(method) for key, method in self._offered.items()}
+        self.value = latest(self.value)
 
     def _take(self, fields: Fields) -> None:
         if "method" in fields:

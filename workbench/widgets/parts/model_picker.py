@@ -15,6 +15,11 @@ RECORDED_MODELS = (DEFAULT_MODEL, SMALL_MODEL)
 _TINY_MODEL = "hf:HuggingFaceTB/SmolLM2-360M-Instruct"
 
 
+def _server_of(address: str) -> list[str]:
+    """An address up to its path."""
+    return address.split("/")[:3]
+
+
 class ModelPicker(Part):
     """`value` is the field's text. A key stays in the kernel's memory, and never reaches the page again."""
 
@@ -25,6 +30,7 @@ class ModelPicker(Part):
         self.objects: dict[str, Model] = {}  # offered under their ids, so that the user can come back to one
         self.is_fresh = False
         self._address = self._key = ""
+        self._keys_cleared = 0  # each gives the page a new, empty field
         self.choose(model)
 
     @property
@@ -68,6 +74,10 @@ class ModelPicker(Part):
                 return
         self.objects[model.id] = model
 
+    def take_over(self, other: "ModelPicker") -> None:
+        self.value, self.is_fresh, self._address, self._key = other.value, other.is_fresh, other._address, other._key
+        self.objects = other.objects | self.objects
+
     @property
     def _is_server(self) -> bool:
         return self.name.startswith(_SERVERS) and self.name not in self.objects
@@ -79,7 +89,11 @@ class ModelPicker(Part):
     def _take(self, fields: Fields) -> None:
         self.value = fields.get("model", self.value)
         self.is_fresh = bool(fields.get("fresh", self.is_fresh))
-        self._address = fields.get("address", self._address).strip()
+        address = fields.get("address", self._address).strip()
+        if self._key and _server_of(address) != _server_of(self._address) and "key" not in fields:
+            self._key, self._keys_cleared = "", self._keys_cleared + 1
+            self.task.tell("The API key was for another server, so it has been cleared.")
+        self._address = address
         self._key = self.drafts.pop("key", self._key).strip()
 
     def _markup(self) -> Markup:
@@ -89,4 +103,6 @@ class ModelPicker(Part):
     def _server_markup(self) -> Markup:
         if not self._is_server:
             return Markup()
-        return self._page("server.html", is_secret=self._is_address_secret, has_key=bool(self._key))
+        return self._page(
+            "server.html", is_secret=self._is_address_secret, has_key=bool(self._key), cleared=self._keys_cleared
+        )

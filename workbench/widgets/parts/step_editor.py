@@ -4,16 +4,18 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 import traitlets
 from markupsafe import Markup
 
 from workbench.annotation.intercol_pairs import nearest_pairs
+from workbench.annotation.step_queries import StepQuery
 from workbench.annotation.steps import Step, read_columns
 from workbench.database import Database
 from workbench.errors import InputError
 from workbench.methods.trials import Trial
+from workbench.methods.versions import Pieces
 from workbench.sql.columns import Names, Pair
 from workbench.sql.text import qualified_name
 from workbench.widgets.background import Busy
@@ -23,6 +25,17 @@ from workbench.widgets.parts.sql_editor import as_database
 Cards = list[tuple[str, Step]]  # each step under a key that stays with it when it moves
 
 
+class StepsShown(NamedTuple):
+    """What the studio adds to the cards."""
+
+    marked: int | None
+    previews: Mapping[int, Trial]
+    queries: Mapping[Step, StepQuery]
+    changes: Mapping[Step, Pieces]
+    is_edited: bool
+    has_own_sql: bool  # whether the box holds the answer's SQL, to which the steps' spans point
+
+
 def _as_steps(steps: Iterable[Step | str]) -> tuple[Step, ...]:
     if isinstance(steps, str) or not isinstance(steps, Iterable):
         raise InputError(f"Expected a list of steps, such as an answer's, not {steps!r:.80}.")
@@ -30,7 +43,7 @@ def _as_steps(steps: Iterable[Step | str]) -> tuple[Step, ...]:
 
 
 class StepEditor(Part):
-    """Steps to reword, reorder, add and delete. `value` is a tuple of `wb.Step`, as `Answer.revise` takes it.
+    """Steps to reword, reorder, add and delete. `value` is a tuple of `wb.Step`, as `Answer.edit` takes it.
 
     With `db`, columns are completed, and one that does not exist is flagged.
     """
@@ -112,16 +125,12 @@ class StepEditor(Part):
         self._cards, self._last_edit = cards, label
         self.value = [step for _, step in cards]
 
-    def _markup(
-        self, has_columns: bool = True, marked: int | None = None, previews: Mapping[int, Trial] | None = None
-    ) -> Markup:
+    def _markup(self, has_columns: bool = True, shown: StepsShown | None = None) -> Markup:
         return self._page(
             "step_editor.html",
             cards=self._cards,
             has_columns=has_columns,
             nearest=nearest_pairs(self.value, self._names) if self.db else {},
             columns=[qualified_name(table, column) for table, columns in self._names.items() for column in columns],
-            marked=marked,
-            previews=previews or {},
-            can_ask=self._screen is not self,
+            shown=shown,
         )

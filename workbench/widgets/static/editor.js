@@ -45,12 +45,18 @@ function completions(sql, caret, tables, isWanted) {
   return { start: caret - begun.length, offered: [...found.values()].slice(0, MOST_OFFERED), isComplete };
 }
 
-function caretBox(area, position) {
-  const walker = document.createTreeWalker(area.parentElement.querySelector("pre"), NodeFilter.SHOW_TEXT);
+// The text node and the offset in it of a position in an element's text.
+function textPlace(element, position) {
+  const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
   while (walker.nextNode() && position >= walker.currentNode.length) position -= walker.currentNode.length;
+  return [walker.currentNode, position];
+}
+
+function caretBox(area, position) {
+  const [node, offset] = textPlace(area.parentElement.querySelector("pre"), position);
   const range = new Range();
-  range.setStart(walker.currentNode, position);
-  range.setEnd(walker.currentNode, position + 1);
+  range.setStart(node, offset);
+  range.setEnd(node, offset + 1);
   return range.getBoundingClientRect();
 }
 
@@ -124,4 +130,23 @@ extensions.push(({ root }) => {
   });
   root.addEventListener("focusout", close);
   return () => root.querySelectorAll(".wb-editor > textarea").forEach(colour);
+});
+
+// Pointing at a step, or putting the focus in it, marks its part of the SQL. `data-spans` counts characters as Python does.
+extensions.push(({ root }) => {
+  const mark = (step) => {
+    const copy = root.querySelector(".wb-editor > pre");
+    const characters = [...(copy?.textContent ?? "")];
+    const place = (count) => textPlace(copy, characters.slice(0, count).join("").length);
+    const spans = JSON.parse(step?.dataset.spans ?? "[]").filter(([, end]) => end < characters.length);
+    const ranges = spans.map(([start, end]) => {
+      const range = new Range();
+      range.setStart(...place(start));
+      range.setEnd(...place(end));
+      return range;
+    });
+    CSS.highlights?.set("wb-step", new Highlight(...ranges));
+  };
+  for (const type of ["pointerover", "focusin"]) root.addEventListener(type, ({ target }) => mark(target.closest(".wb-step")));
+  root.addEventListener("pointerleave", () => mark(null));
 });
