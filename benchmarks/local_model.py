@@ -1,4 +1,4 @@
-"""The default model's speed and memory, beside the released default and transformers' plain `generate`.
+"""The default model's speed and memory, beside transformers' plain `generate`.
 
 python benchmarks/local_model.py [--questions 20] [--plain 20] [--threads N] [--dataset spider]
 
@@ -23,10 +23,11 @@ STARTED = time.perf_counter()
 
 import workbench as wb  # noqa: E402
 from workbench.datasets.sampling import sampled  # noqa: E402
+from workbench.experiments.step_edits import edits_of  # noqa: E402
 from workbench.methods.ahead import read_ahead  # noqa: E402
 from workbench.models.local.model import LocalModel  # noqa: E402
 
-NEW, RELEASED = "HuggingFaceTB/SmolLM3-3B", "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+NEW = "HuggingFaceTB/SmolLM3-3B"
 QUIET = wb.Watch(on_notice=lambda notice: None)
 clock = time.process_time if os.environ.get("BENCHMARK_CLOCK") == "processor" else time.perf_counter
 
@@ -44,30 +45,12 @@ def start(settings: argparse.Namespace) -> list[Row]:
     return [{"seconds": time.perf_counter() - STARTED, "processor": time.process_time()}]
 
 
-def warmed(name: str, precision: str) -> LocalModel:
-    """With the demonstrations read, as they are from the second question on."""
-    model = LocalModel(name, precision)
-    wb.ask(
-        "How many products are there?",
-        wb.load_dataset("teaching").database("outdoor_shop"),
-        "grounded",
-        model,
-        watch=QUIET,
-    )
-    return model
-
-
-def released(settings: argparse.Namespace) -> list[Row]:
-    model, rows = warmed(RELEASED, "auto"), []
-    for question, db in questions(settings):
-        began = clock()
-        wb.ask(question, db, "grounded", model, watch=QUIET)
-        rows.append({"answer": clock() - began})
-    return rows
-
-
 def new(settings: argparse.Namespace) -> list[Row]:
-    model = warmed(NEW, "int8")
+    """After one answer and one edit, so that the examples in their prompts have been read."""
+    model = LocalModel(NEW, "int8")
+    asked_and_edited(
+        "How many products cost more than 50?", wb.load_dataset("teaching").database("outdoor_shop"), model
+    )
     return [asked_and_edited(question, db, model) for question, db in questions(settings)]
 
 
@@ -78,15 +61,20 @@ def asked_and_edited(question: str, db: wb.Database, model: LocalModel) -> Row:
     watch = replace(QUIET, on_text=lambda piece: line_ends.extend([clock()] * piece.count("\n")))
     answer = wb.ask(question, db, "grounded", model, watch=watch)
     answered = clock()
-    *kept, last = answer.steps
-    # The edit changes the step's first word, so that none of the step is in the cache.
-    answer.revise([*kept, replace(last, question=f"Please tell me: {last.question}")], watch=QUIET)
+    # Most rewordings are merged word by word. A step in other words always takes a call to carry it.
+    edits = {"edit by rule": edit.steps for edit in edits_of(answer)[:1]}
+    edits["inserted step"] = (answer.steps[0], wb.Step("Leave out any duplicates."), *answer.steps[1:])
+    seconds = {}
+    for name, steps in edits.items():
+        before = clock()
+        answer.edit(steps, watch=QUIET)
+        seconds[name] = clock() - before
     _, request, reply = answer.exchanges[0]
     return {
         "answer": answered - began,
         "after typing": answered - typed,
         "first step": line_ends[0] - typed,
-        "edit": clock() - answered,
+        **seconds,
         "prompt": request.prompt,
         "tokens": reply.completion_tokens,
     }
@@ -111,7 +99,7 @@ def plain(settings: argparse.Namespace) -> list[Row]:
     return rows
 
 
-def report(side: Any) -> None:
+def report(side: Any, has_plain: bool) -> None:
     def middle(rows: list[Row], name: str = "answer") -> float:
         return median(row[name] for row in rows)
 
@@ -121,12 +109,11 @@ def report(side: Any) -> None:
     ours, peak = side("new")
     print(f"median answer of {len(ours)}: {middle(ours):.1f} s, {peak:.2f} GB")
     print(f"schema read ahead: {middle(ours, 'after typing'):.1f} s, first step {middle(ours, 'first step'):.1f} s")
-    print(
-        f"edit to the last step: {middle(ours, 'edit'):.1f} s, {middle(ours, 'edit') / middle(ours):.0%} of an answer"
-    )
-    old, peak = side("released")
-    print(f"released default: {middle(old):.1f} s, {peak:.2f} GB; ours takes {middle(ours) / middle(old):.0%} of that")
-    if stock := side("plain")[0]:
+    for name in ("edit by rule", "inserted step"):
+        edited = [row for row in ours if name in row]
+        share = f"{middle(edited, name) / middle(edited):.0%} of those answers' {middle(edited):.1f} s"
+        print(f"{name}, on {len(edited)}: {middle(edited, name):.1f} s, {share}")
+    if has_plain and (stock := side("plain")[0]):
         times = f"{middle(stock):.1f} s against our {middle(stock, 'ours'):.1f} s"
         print(f"plain generate in {stock[0]['precision']}, on the first {len(stock)}: {times}", end=", ")
         print(f"{middle(stock) / middle(stock, 'ours'):.1f} times as long")
@@ -138,7 +125,7 @@ def main() -> None:
     parser.add_argument("--questions", type=int, default=20)
     parser.add_argument("--plain", type=int, default=20, help="how many of them plain generate gets")
     parser.add_argument("--threads", type=int)
-    parser.add_argument("--side", choices=["start", "new", "released", "plain"], help=argparse.SUPPRESS)
+    parser.add_argument("--side", choices=["start", "new", "plain"], help=argparse.SUPPRESS)
     settings = parser.parse_args()
     if settings.side:
         rows = globals()[settings.side](settings)
@@ -163,7 +150,7 @@ def main() -> None:
             measured = json.loads((Path(home) / f"{name}.json").read_text())
             return measured["rows"], measured["peak"]
 
-        report(side)
+        report(side, settings.plain > 0)
 
 
 if __name__ == "__main__":

@@ -24,8 +24,9 @@ SMALL = "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct"
 TINY = "hf:HuggingFaceTB/SmolLM2-360M-Instruct"
 PUBLISHED = ["standard", "qdecomp", "qdecomp_intercol", "cot", "least_to_most"]
 COMPARED = [method for method in PUBLISHED if method != "cot"]
-SWITCHED_OFF = ["constraints", "plain_names", "columns", "values", "variety", "repair", "pruning"]
-SWITCHES = {f"without-{name}": {name: False} for name in SWITCHED_OFF} | {"with-foreign_keys": {"foreign_keys": True}}
+SWITCHED_OFF = ["constraints", "plain_names", "columns", "values", "repair", "pruning"]
+SWITCHES = {f"without-{name}": {name: False} for name in SWITCHED_OFF}
+SWITCHES |= {f"with-{name}": {name: True} for name in ("foreign_keys", "variety", "retrieval")}
 
 
 def folder(name: str, results: Results, **shared: Any) -> Results:
@@ -44,31 +45,31 @@ def grounded(changes: Results) -> Results:
 
 
 def questions() -> Results:
-    on_100 = methods([*PUBLISHED, "grounded"]) | {"oracle": {"kind": "corrections"}}
+    published = methods(PUBLISHED) | {"oracle": {"kind": "corrections"}}
     more_sets = methods(PUBLISHED[:3], "-seed-1", seed=1) | methods(PUBLISHED[:3], "-spider-pool", pool="spider")
-    edits = methods(["qdecomp_intercol", "grounded"], "-edits", kind="edits")
+    edits = methods(["grounded"], "-edits", kind="edits")
     on_40 = methods(COMPARED) | {group: {"selection": group} for group in ("G1", "G2", "G3")}
     on_40 |= {"create_table": {"schema_format": "create_table"}} | {f"shots-{n}": {"shots": n} for n in (1, 8)}
     others = [method for method in COMPARED if method != "qdecomp_intercol"]
     more_on_40 = {"shots-0": {"shots": 0}} | methods(others, "-create_table", schema_format="create_table")
     for shots in (0, 1, 8):
         more_on_40 |= methods(others, f"-shots-{shots}", shots=shots)
-    more_on_40 |= grounded(SWITCHES | {"with-retrieval": {"retrieval": True}})
+    more_on_40 |= grounded(SWITCHES)
     more_on_40["vote"] = {"method": wb.methods.vote("grounded")}
     intercol = methods(["qdecomp_intercol"], model=SMALL)
-    unpruned = grounded({"without-pruning": {"pruning": False}})
     on_bird = methods(["grounded"]) | methods(["grounded"], "-without-evidence", evidence=False)
+    spider = {"dataset": "spider", "method": "qdecomp_intercol"}
     return {
-        **folder("spider-100", on_100 | more_sets, dataset="spider", sample=100),
-        **folder("spider-100", on_100 | unpruned, dataset="spider", sample=100, model=SMALL),
+        **folder("spider-100", published | methods(["grounded"]) | more_sets, **spider, sample=100),
+        **folder("spider-100", published, **spider, sample=100, model=SMALL),
         **folder("bird-mini-dev-60", on_bird, dataset="bird-mini-dev", sample=60),
-        **folder("spider-40", on_40 | more_on_40 | edits, dataset="spider", sample=40),
-        **folder("spider-40", on_40, dataset="spider", sample=40, model=SMALL),
+        **folder("spider-40", on_40 | more_on_40 | edits, **spider, sample=40),
+        **folder("spider-40", on_40, **spider, sample=40, model=SMALL),
         **folder("spider-realistic-40", methods(PUBLISHED), dataset="spider-realistic", sample=40),
         **folder("spider-realistic-40", intercol, dataset="spider-realistic", sample=40),
         **folder("geoquery-40", methods([*COMPARED, "grounded"]), dataset="geoquery", split="test", sample=40),
         **folder("geoquery-40", intercol, dataset="geoquery", split="test", sample=40),
-        **folder("teaching", grounded(SWITCHES) | intercol, dataset="teaching", model=SMALL),
+        **folder("teaching", intercol, dataset="teaching", model=SMALL),
     }
 
 
@@ -97,8 +98,10 @@ def dialogues() -> Results:
     main: Results = {"state": {}, "utterances": {"context": "utterances"}}
     ablations: Results = {"no-history": {"context": "none"}, "no-constraints": {"constraints": False}}
     trained = {name: {"model": f"hf:{name}"} for name in ("t5-sparc", "t5-sparc-from-scratch")}
-    sparc, cosql = ({"kind": "dialogues", "dataset": name, "sample": 100} for name in ("sparc", "cosql"))
-    measures: Results = {"state-mean": {"measure": "mean"}}
+    sparc, cosql = (
+        {"kind": "dialogues", "dataset": name, "sample": 100, "checks": False} for name in ("sparc", "cosql")
+    )
+    measures: Results = {"state-mean": {"measure": "mean"}, "checks": {"checks": True}}
     small = {"model": SMALL, "measure": "mean"}
     return {
         **folder("sparc-100", main | measures | asking(THRESHOLD), **sparc),

@@ -52,7 +52,7 @@ def test_a_query_that_finds_nothing_or_fails_is_doubted(books, sql, expected):
         ("SELECT name FROM author JOIN book ON book.author_id = author.author_id", 0.8),
         ("SELECT name FROM author JOIN book ON book.book_id = author.author_id", 0.4),
         ("SELECT name FROM author WHERE country != 'Peru'", 0.8),
-        ("SELECT name FROM author WHERE country != 'peru'", 0.4),
+        ("SELECT name FROM author WHERE country != 'P'", 0.4),
     ],
 )
 def test_a_query_that_the_keys_or_values_give_away_is_doubted_and_left_as_it_is(books, sql, expected):

@@ -60,10 +60,10 @@ def test_a_deleted_step_is_obeyed_when_what_only_it_asked_for_is_gone():
     steps = ["Who lives in Leeds?", "Who lives in Leeds, with their ages?"]
     made = edits(steps, "SELECT name, age FROM student WHERE city = 'Leeds'")
     deletion, names = made["delete, and write SQL"], SCHOOL.schema.names
-    assert (deletion.change, len(deletion.steps), deletion.final) == ("without age", 1, True)
+    assert (deletion.change, len(deletion.steps), deletion.upto) == ("without age", 1, None)
     assert deletion.is_obeyed(f"{NAMES} WHERE city = 'Leeds'", names)
     assert not deletion.is_obeyed(f"{NAMES} ORDER BY age", names)
-    assert [len(made[f"reword, and {action}"].steps) for action in ("continue", "write SQL")] == [1, 2]
+    assert [made[f"reword, and {action}"].upto for action in ("continue", "write SQL")] == [1, None]
 
 
 def test_the_experiment_keeps_the_first_answers_verdict_and_counts_what_was_obeyed(tmp_path):
@@ -72,7 +72,9 @@ def test_the_experiment_keeps_the_first_answers_verdict_and_counts_what_was_obey
         json.dumps([{"question": example.question, "query": example.sql, "database": example.db_id}])
     )
     first = reply(["Name the teachers.", "Name the teachers from France."], example.sql)
-    model = Scripted(first, example.sql, example.sql.replace("France", "Germany"), "SELECT name FROM teacher")
+    model = Scripted(
+        first, example.sql, example.sql, example.sql.replace("France", "Germany"), "SELECT name FROM teacher"
+    )
     sweep = wb.Sweep(tmp_path / "one.json", kind="edits", method="qdecomp", model=model).run()
     row = sweep.table().iloc[0]
     assert [row[name] for name in ("reword, and continue", "reword, and write SQL", "delete, and write SQL")] == [
@@ -80,8 +82,8 @@ def test_the_experiment_keeps_the_first_answers_verdict_and_counts_what_was_obey
         100,
         100,
     ]
-    assert "France" in model.requests[1].prompt and "France" not in model.requests[2].prompt
+    assert "France" not in model.requests[1].prompt
     (result,) = sweep.runs()[0].results
-    assert (result.verdicts["ex"], result.calls) == (1, 4) and wb.plot_sweep(sweep)._repr_png_()
+    assert (result.verdicts["ex"], result.calls) == (1, 5) and wb.plot_sweep(sweep)._repr_png_()
     with pytest.raises(wb.WorkbenchError, match="no steps"):
         wb.Sweep(kind="edits", method="standard", model=model).run()

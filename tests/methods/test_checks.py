@@ -41,6 +41,11 @@ DOUBTED = [
         "SELECT author_id FROM book WHERE year < 2006 INTERSECT SELECT author_id FROM book WHERE year > 2010",
     ),
     ("List the titles.", f"SELECT title {JOINED}", "SELECT title FROM book"),
+    (
+        "Which year has the most books?",
+        "SELECT year, count(*) AS n FROM book GROUP BY year ORDER BY n DESC LIMIT 1",
+        "SELECT year FROM book GROUP BY year ORDER BY count(*) DESC LIMIT 1",
+    ),
 ]
 
 
@@ -140,7 +145,6 @@ def test_a_right_query_on_chinook_stands(shared, question, sql, rows):
     turn = wb.Conversation(db, Scripted(sql), threshold=0).say(question)
     assert turn.sql == sql
     assert len(turn.rows) == rows
-    assert turn.findings
 
 
 @pytest.mark.parametrize("name", ["spider", "bird-mini-dev"])

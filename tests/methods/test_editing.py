@@ -83,6 +83,21 @@ def test_what_the_question_becomes_and_the_users_words_stay(books, steps, questi
     assert f"### Question: {question}\n" in model.requests[1].prompt
 
 
+def test_the_first_of_two_conditions_can_be_taken_out(books):
+    steps = ["List the books that Ana wrote.", "List the books that Ana wrote and are from 2011."]
+    edited = answered(books, steps=steps)[0].edit(["List the books.", steps[1]])
+    assert edited.question == "List the books that are from 2011."
+
+
+def test_a_rewrite_that_loses_the_rest_of_the_question_is_not_taken(books):
+    steps = ["Find the authors from Chile.", "Name the Chilean authors of books from 2011."]
+    edited = answered(books, "Name the authors from Peru.", SQL, steps=steps)[0].edit(
+        ["Find those from Peru.", steps[1]]
+    )
+    assert "2011" in edited.question
+    assert "did not carry" in edited.problems[0]
+
+
 def test_the_model_rewrites_what_stands_in_other_words(books):
     steps = ["Find the authors from Chile.", "Name the Chilean authors."]
     new_sql = "SELECT name FROM author WHERE country = 'Peru'"

@@ -70,7 +70,7 @@ def test_the_studio(lab, shut):
     steps = studio.get_by_label(re.compile("Text of step"))
     button(studio, "Delete step 1").dblclick(delay=120)
     steps.first.fill("Two, reworded.")
-    expect(studio).to_contain_text("before your changes")
+    expect(studio).to_contain_text("before your edits")
     expect(steps).to_have_count(3)
 
     shut.touch()

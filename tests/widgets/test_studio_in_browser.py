@@ -13,6 +13,7 @@ from tests.fakes import SMALL_MODEL
 pytestmark = pytest.mark.browser
 
 CAMPING = "Show the name and price of the camping products, from cheapest to most expensive. (medium)"
+EDITED = 2  # the step that brings in the camping products
 RECORDED = (
     "import workbench as wb\nwb.Studio(method='qdecomp_intercol', model='hf:HuggingFaceTB/SmolLM2-1.7B-Instruct')"
 )
@@ -22,39 +23,84 @@ def press(widget, name):
     widget.get_by_role("button", name=name, exact=True).click()
 
 
-def test_ask_edit_continue_and_run(lab):
-    studio = lab.run_code("edit.ipynb", RECORDED)
+def marked_sql(lab):
+    return lab.page.evaluate("[...CSS.highlights.get('wb-step')].map(String)")
+
+
+def test_an_edit_of_an_intermediate_step_reaches_the_sql_by_each_button(lab):
+    studio = lab.run_code("edit.ipynb", "import workbench as wb\nwb.Studio()")
+    question, sql = (studio.get_by_label(name, exact=True) for name in ("Question", "SQL"))
+    expect(studio.get_by_label("Method", exact=True)).to_be_hidden()
+    lab.screenshot(studio, "studio-empty")
     studio.get_by_label("Sample question").select_option(label=CAMPING)
-    expect(studio.get_by_label("Question", exact=True)).to_have_value(CAMPING.removesuffix(" (medium)"))
+    expect(question).to_have_value(CAMPING.removesuffix(" (medium)"))
     press(studio, "Ask")
     expect(studio.get_by_text("recorded reply")).to_be_visible()
-    sql = studio.get_by_label("SQL", exact=True)
-    assert "camping" not in sql.input_value()
+    expect(sql).to_have_value(re.compile("'camping'"))
     expect(studio.get_by_role("table")).to_have_count(0)
 
-    first = studio.get_by_role("group", name="Step 1")
-    first.get_by_label("Text of step 1").fill("Show the name and price of the products whose category is camping.")
-    press(first, "Continue from here")
-    expect(sql).to_have_value(re.compile("category = 'camping'"))
-    expect(first.get_by_label("Text of step 1")).to_have_value(re.compile("whose category is camping"))
-
+    step = studio.get_by_role("group", name=f"Step {EDITED}", exact=True)
+    text = step.get_by_label(f"Text of step {EDITED}")
+    step.hover()
+    assert "category = 'camping'" in marked_sql(lab)
+    press(step, "Show rows")
+    expect(step.get_by_role("table")).to_contain_text("Trail Tent")
     press(studio, "Run SQL")
-    expect(studio.get_by_role("group", name="Result", exact=True)).to_contain_text("Camp Stove")
-    press(studio, "Sample rows of region")
-    expect(studio.get_by_role("group", name="Sample of region")).to_contain_text("North")
-    expect(studio.get_by_role("group", name="Gold result")).to_contain_text("Trail Tent")
+    expect(studio.get_by_text("Same as the gold")).to_be_visible()
+    lab.screenshot(studio, "studio-asked")
+
+    reworded = text.input_value().replace("camping", "footwear")
+    text.fill(reworded)
+    expect(studio.get_by_text("Same as the gold")).to_be_hidden()
+    press(studio, "Run SQL")
+    expect(studio).to_contain_text("older than your edits")
+    lab.screenshot(studio, "studio-stale")
+    press(studio, "Not now")
+    press(studio, "Ask")
+    press(studio, "Keep my steps")
+    for apply in (lambda: press(step, "Continue from here"), lambda: text.press("Enter")):
+        apply()
+        expect(sql).to_have_value(re.compile("'footwear'"))
+        expect(question).to_have_value(re.compile("footwear"))
+        press(studio, "Undo")
+        expect(sql).to_have_value(re.compile("'camping'"))
+    press(studio, "Apply edits")
+    expect(sql).to_have_value(re.compile("'footwear'.*ORDER BY price", re.S))
+    expect(text).to_have_value(reworded)
+    expect(studio.get_by_label(f"Text of step {EDITED + 1}")).to_have_value(re.compile("footwear"))
+    press(studio, "Run SQL")
+    expect(studio.get_by_role("group", name="Result", exact=True)).to_contain_text("Boots")
     lab.screenshot(studio, "studio")
 
-    for tab, text in [("Prompt", "decompose the question"), ("Reply", "probability"), ("Python", "answer.revise")]:
+    press(studio, "Sample rows of region")
+    expect(studio.get_by_role("group", name="Sample of region")).to_contain_text("North")
+    for tab, words in [("Prompt", "decompose the question"), ("Reply", "probability"), ("Python", "answer.edit")]:
         studio.get_by_role("tab", name=tab).click()
-        expect(studio.get_by_role("tabpanel")).to_contain_text(text)
+        expect(studio.get_by_role("tabpanel")).to_contain_text(words)
     studio.get_by_role("tab", name="History").click()
-    expect(
-        studio.locator("ins", has_text="'camping'").or_(studio.locator("ins", has_text="camping")).first
-    ).to_be_visible()
+    expect(studio.get_by_role("tabpanel").locator("ins", has_text="footwear").first).to_be_visible()
+    studio.get_by_text("Settings").click()
     lab.screenshot(studio, "studio-history")
-    press(studio, "Undo")
-    expect(sql).not_to_have_value(re.compile("camping"))
+
+
+@pytest.mark.parametrize(
+    ("screen", "field", "shown"), [("Studio", "Question", "Show rows"), ("Chat", "Message", "recorded reply")]
+)
+def test_work_is_back_when_the_cell_is_run_again_after_a_reload_without_saving(lab, screen, field, shown):
+    widget = lab.run_code(f"unsaved{screen}.ipynb", f"import workbench as wb\nwb.{screen}()")
+    if screen == "Studio":
+        widget.get_by_label("Sample question").select_option(label=CAMPING)
+        press(widget, "Ask")
+    else:
+        widget.locator("[data-action=suggested]").first.click()
+    expect(widget).to_contain_text(shown)
+    widget.get_by_label(field, exact=True).fill("Half typed")
+    lab.page.wait_for_timeout(600)  # typing is sent after a pause
+    lab.page.on("dialog", lambda dialog: dialog.accept())
+    widget = lab.run_notebook(f"unsaved{screen}.ipynb")
+    expect(widget).to_contain_text("Your earlier work is back")
+    expect(widget).to_contain_text(shown)
+    expect(widget.get_by_label(field, exact=True)).to_have_value("Half typed")
 
 
 def test_columns_hand_written_sql_and_keyboard(lab):
@@ -113,6 +159,7 @@ def test_a_server_that_refuses_and_then_hangs(lab, server):
 
     server.respond = respond
     studio = lab.run_code("hangs.ipynb", "import workbench as wb\nwb.Studio(question='Who?')")
+    studio.get_by_text("Settings").click()
     studio.get_by_label("Model", exact=True).fill("openai:any")
     studio.get_by_label("Server address").fill(server.url)
     studio.get_by_label("API key").fill("sk-typed-secret")
@@ -124,6 +171,10 @@ def test_a_server_that_refuses_and_then_hangs(lab, server):
     press(studio, "Stop")
     expect(studio).to_contain_text("Stopped.")
     hung.set()
+    studio.get_by_label("Server address").fill("http://127.0.0.1:9/v1")
+    expect(studio.get_by_label("API key")).to_have_value("")
+    studio.get_by_label("Server address").fill(server.url)
+    studio.get_by_label("API key").fill("sk-typed-secret")
     lab.reload()
     expect(studio.get_by_label("Server address")).to_have_value(server.url)
     assert "sk-typed" not in lab.page.content() + (lab.folder / "hangs.ipynb").read_text()
@@ -163,10 +214,11 @@ def test_a_small_live_model_and_then_a_real_server(lab, served, tmp_path):
     press(studio, "Run SQL")
     expect(studio.get_by_role("group", name="Result", exact=True)).to_be_visible()
 
+    studio.get_by_text("Settings").click()
     studio.get_by_label("Method", exact=True).select_option("standard")
     studio.get_by_label("Model", exact=True).fill(f"openai-completions:{SMALL_MODEL}")
     studio.get_by_label("Server address").fill(served)
-    press(studio, "Write SQL from these steps")
+    press(studio, "Apply edits")
     press(studio, "Send it")
     expect(studio.get_by_text(f"from openai-completions:{SMALL_MODEL}")).to_be_visible(**slowly)
     expect(studio.get_by_label("SQL", exact=True)).to_have_value(re.compile("SELECT", re.I))

@@ -42,15 +42,17 @@ class Shelf:
 
     def add_dataset(self, data: Dataset) -> None:
         """Its questions become samples. One that is there already gets this set's gold query."""
-        keys = {db_id: str(at.resolve() if isinstance(at, Path) else at) for db_id, at in data.database_paths.items()}
-        for db_id, key in keys.items():
-            if examples := [example for example in data if example.db_id == db_id]:
-                asked = {example.question for example in examples} if data.is_own else set()
-                others = [example for example in self._samples[key] if example.question not in asked]
-                self._samples[key] = [*examples, *others] if data.is_own else [*others, *examples]
-                self.labels.setdefault(key, db_id)
-                self._readings.setdefault(key, data.readings.get(db_id, {}))
-                self._code.setdefault(key, f"{loading_code(data)}.database({db_id!r})")
+        asked: dict[str, list[Example]] = defaultdict(list)
+        for example in (example for example in data if example.db_id in data.database_paths):
+            asked[example.db_id].append(example)
+        for db_id, examples in asked.items():
+            place = data.database_paths[db_id]
+            key = str(place.resolve() if isinstance(place, Path) else place)
+            self.labels.setdefault(key, db_id)
+            self._readings.setdefault(key, data.readings.get(db_id, {}))
+            self._code.setdefault(key, f"{loading_code(data)}.database({db_id!r})")
+            questions = {example.question for example in examples}
+            self._samples[key] = [*examples, *(each for each in self._samples[key] if each.question not in questions)]
 
     def add_uploads(self) -> None:
         """Every file that was ever uploaded, the latest first. None is opened until it is chosen."""

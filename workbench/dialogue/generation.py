@@ -57,7 +57,7 @@ class Generation:
         if checks:
             draft.respell()
             if not is_trained:  # which could not read a finding
-                draft.review(findings(draft.sql, said, db))
+                draft.review(findings(draft.sql, said, db), situation.utterance)
         self.sql = draft.sql
         self.interventions = tuple(each for each in draft.interventions if each.kind in ("spelling", "check"))
         self.findings = tuple(findings(draft.sql, said, db)) if checks else ()

@@ -25,16 +25,30 @@ def _experiment(data: Dataset, sample: int | None, sample_seed: int, model: Mode
         answer = ask_example(data, data[index], model, settings, watch)
         db, calls, tried = answer.settings.db, list(answer.calls), []
         for edit in edits_of(answer):
-            revised = answer.revise(edit.steps, edit.final, watch=watch)
+            revised = answer.edit(edit.steps, upto=edit.upto, watch=watch)
             calls += revised.calls
             tried.append(
-                {"edit": edit.name, "step": len(edit.steps), "change": edit.change, "sql": revised.sql}
+                {
+                    "edit": edit.name,
+                    "step": edit.number,
+                    "steps": len(answer.steps),
+                    "change": edit.change,
+                    "sql": revised.sql,
+                }
                 | {"obeyed": edit.is_obeyed(revised.sql, db.schema.names)}
                 | {"compiles": db.compile_error(revised.sql or "") is None}
             )
         return replace(result_of(answer, data[index], judge, edits=tried), **costs(calls))
 
-    return replace(plain, kind=EDITS.kind, solve=solve)
+    named = {**plain.settings, "made_with": _made_with(data, settings)}
+    return replace(plain, kind=EDITS.kind, settings=named, solve=solve)
 
 
-EDITS = replace(QUESTIONS, kind="edits", experiment=_experiment, views={"obedience": obedience, **VIEWS})
+def _made_with(data: Dataset, settings: Settings) -> dict[str, object]:
+    """A run without this mark used `revise`, and is not resumed."""
+    return QUESTIONS.made_with(data, settings) | {"edit_version": 2}
+
+
+EDITS = replace(
+    QUESTIONS, kind="edits", experiment=_experiment, made_with=_made_with, views={"obedience": obedience, **VIEWS}
+)

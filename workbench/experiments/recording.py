@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -34,13 +35,19 @@ def bundled_answers(method: str, model: Model, examples: Iterable[Example] | Non
 
 
 def _edited(answer: Answer, edit: dict[str, Any]) -> Iterator[Answer]:
-    first = answer.steps[0]
-    if "add_column" in edit:
-        yield answer.revise([Step(first.question, list(dict.fromkeys([*first.columns, tuple(edit["add_column"])])))])
-    elif "reword" in edit:
-        yield answer.revise([Step(edit["reword"], first.columns)])
+    first, steps = answer.steps[0], list(answer.steps)
+    if "replace" in edit:
+        old, new = edit["replace"]
+        for at in [at for at, step in enumerate(steps) if old in step.question][:1]:
+            steps[at] = replace(steps[at], question=steps[at].question.replace(old, new))
+            yield from (answer.edit(steps), answer.edit(steps, upto=at + 1))
+    elif "delete" in edit:
+        yield answer.edit([step for number, step in enumerate(steps, 1) if number != edit["delete"]])
+    elif "add_column" in edit:
+        steps[0] = Step(first.question, list(dict.fromkeys([*first.columns, tuple(edit["add_column"])])))
+        yield from (answer.revise(steps[:1]), answer.edit(steps), answer.edit(steps, upto=1))
     else:
-        yield from (answer.revise(answer.steps[:count], final=True) for count in range(1, len(answer.steps) + 1))
+        yield from (answer.revise(steps[:count], final=True) for count in range(1, len(steps) + 1))
 
 
 def method_jobs(method: str, model: Model) -> list[Job]:
@@ -51,7 +58,7 @@ def method_jobs(method: str, model: Model) -> list[Job]:
 
 
 def caption_jobs(model: Model) -> list[Job]:
-    """What "Explain back" asks about the bundled answers of `ask`'s default method and of the studio's."""
+    """What "Explain back" asks about the bundled answers of the default method and of the paper's."""
     methods = ("qdecomp_intercol",) if model.id == SMALL_MODEL else ("qdecomp_intercol", "grounded")
     queries = dict.fromkeys(answer.sql for method in methods for answer in bundled_answers(method, model))
     return [partial(caption, sql) for sql in queries if sql]

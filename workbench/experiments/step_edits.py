@@ -30,12 +30,13 @@ _DIRECTED = re.compile(rf"(?<!at )\b(?:{'|'.join(_OPPOSITES)})\b", re.I)
 class Edit(NamedTuple):
     name: str  # one of NAMES
     change: str  # in words
-    steps: tuple[Step, ...]
+    steps: tuple[Step, ...]  # the whole list after the edit
+    number: int  # of the step that is edited
     test: Callable[[exp.Query], bool]
 
     @property
-    def final(self) -> bool:
-        return self.name != NAMES[0]
+    def upto(self) -> int | None:
+        return self.number if self.name == NAMES[0] else None
 
     def is_obeyed(self, sql: str | None, schema: Names) -> bool:
         return (tree := _tree(sql, schema)) is not None and self.test(tree)
@@ -49,11 +50,10 @@ def edits_of(answer: Answer) -> list[Edit]:
     edits = []
     for old, new, test in _rewordings(tree, steps, db):
         if places := [at for at, step in enumerate(steps) if _phrase(old).search(step.question)]:
-            # To continue, one mends the step that brings the words in. SQL is written from the last that has them.
-            for name, at in zip(NAMES, (places[0], places[-1]), strict=False):
-                reworded = _phrase(old).sub(new.replace("\\", r"\\"), steps[at].question)
-                step = replace(steps[at], question=reworded, sql=None)
-                edits.append(Edit(name, f"{old} → {new}", (*steps[:at], step), test))
+            at = places[0]  # one edits the step that brings the words in
+            reworded = _phrase(old).sub(new.replace("\\", r"\\"), steps[at].question)
+            edited = (*steps[:at], replace(steps[at], question=reworded, sql=None), *steps[at + 1 :])
+            edits += [Edit(name, f"{old} → {new}", edited, at + 1, test) for name in NAMES[:2]]
             break
     return edits + list(_deletion(tree, steps, db.schema.names))
 
@@ -87,7 +87,9 @@ def _deletion(tree: exp.Query, steps: Sequence[Step], schema: Names) -> Iterator
     listed = {" ".join(name_words(column)) for step in kept for _, column in step.columns}
     said = {each for each in things(tree) - listed if kept and says(steps[-1], each)}
     if own := {each for each in said if not any(says(step, each) for step in kept)}:
-        yield Edit(NAMES[2], f"without {', '.join(sorted(own))}", kept, lambda edited: not own & things(edited))
+        yield Edit(
+            NAMES[2], f"without {', '.join(sorted(own))}", kept, len(steps), lambda edited: not own & things(edited)
+        )
 
 
 def _other_value(node: exp.Literal, db: Database) -> str | None:

@@ -18,6 +18,8 @@ from workbench.methods.templating import fill
 
 _WORD = re.compile(r"\s*(?:\w+(?:['’.,:-]\d+|['’-]\w+)*|\S)")
 _JOINING = ("and", "or", "but")
+_PRONOUNS = ("who", "that", "which")
+_VERBS = frozenset("is are was were has have had do does did".split())
 _INSTRUCTION = "Complete the last example. Reply with its new question alone, on one line."
 _TOKENS_TO_SPARE = 60
 
@@ -27,7 +29,7 @@ class Change(NamedTuple):
 
     old: str
     new: str
-    dropped_column: str = ""  # in place of both: a column that is no longer to be used
+    dropped_column: str = ""  # in place of both: a column that is no longer to be used, or the test of it
 
     @property
     def added(self) -> list[str]:
@@ -67,10 +69,13 @@ def merged(text: str, change: Change) -> str | None:
             continue
         if (at := _place(old_keys, start, end, keys)) is None:
             return None
-        following = keys[at + end - start : at + end - start + 1]
-        if operation == "delete" and following and following[0] in _JOINING:
-            return None  # "who live in Leeds and are 25" cannot just lose its first half
-        edits.append((at, at + end - start, new[new_start:new_end]))
+        stop = at + end - start
+        if operation == "delete" and stop < len(keys) and keys[stop] in _JOINING:
+            # Of two conditions, "who live in Leeds and are 25", the second takes over the first one's pronoun.
+            if keys[at] not in _PRONOUNS or not _VERBS.intersection(keys[stop + 1 : stop + 2]):
+                return None
+            at, stop = at + 1, stop + 1
+        edits.append((at, stop, new[new_start:new_end]))
     edits.sort(reverse=True)
     if any(before[1] > after[0] for after, before in pairwise(edits)):
         return None
@@ -80,7 +85,7 @@ def merged(text: str, change: Change) -> str | None:
 
 
 def rewritten(text: str, change: Change, model: Call) -> str | None:
-    """The model's version of the text after the change; None if its reply is no such thing."""
+    """The model's version of the text after the change; None if its reply is no such thing, or drops another number."""
     prompt = fill("rewrite", question=text, change=change)
     room = (len(text) + len(change.new)) // 2 + _TOKENS_TO_SPARE
     hints = (f" {text}\n", f" {change.new}\n")
@@ -90,7 +95,9 @@ def rewritten(text: str, change: Change, model: Call) -> str | None:
     line = without_thinking(reply.text).strip().partition("\n")[0]
     line = re.sub(r"^\W*new question\W*", "", line, flags=re.I).strip()
     is_code = re.match(r"```|SELECT |WITH |\d+\. |#", line)
-    return single_line(line) if line and not is_code and not reply.cut_off else None
+    numbers = {word for word in plain_words(text) if word[0].isdigit()} - set(plain_words(change.old))
+    has_lost_the_rest = not change.dropped_column and not numbers <= set(plain_words(line))
+    return single_line(line) if line and not (is_code or has_lost_the_rest or reply.cut_off) else None
 
 
 def _place(old: list[str], start: int, end: int, words: list[str]) -> int | None:

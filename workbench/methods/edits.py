@@ -21,7 +21,7 @@ from workbench.methods.step_changes import StepChanges, likeness
 from workbench.methods.task import Call
 from workbench.methods.templating import fill
 from workbench.sql.columns import Names, Pair, columns_used, pair_of
-from workbench.sql.parse import parse
+from workbench.sql.parse import parse, render
 from workbench.sql.text import lex, literal, qualified_name
 
 # A last step that is this like the question is taken for the whole question in other words.
@@ -107,15 +107,13 @@ def _dropped_columns(
     dropped = []
     for pair in changes.removed:
         columns = [column for column in tree.find_all(exp.Column) if pair_of(column, schema) == pair]
-        tests = filter(None, (column.find_ancestor(exp.Predicate) for column in columns))
-        values = [value.name.strip("% ") for test in tests for value in test.find_all(exp.Literal)]
-        is_joined_on = all(column.find_ancestor(exp.Join) for column in columns)
-        is_sorted_by = any(column.find_ancestor(exp.Order) for column in columns)
-        if not is_joined_on and (values or is_sorted_by or naming([pair[1]], words_of(question))):
-            place = next(
-                place for place, step in enumerate(before) if pair in step.columns and place in changes.origins
-            )
-            dropped.append((changes.origins.index(place), Change("", "", qualified_name(*pair))))
+        used = [column for column in columns if not column.find_ancestor(exp.Join)]
+        tests = [test for column in used if (test := column.find_ancestor(exp.Predicate)) and test.find(exp.Literal)]
+        is_sorted_by = any(column.find_ancestor(exp.Order) for column in used)
+        if tests or is_sorted_by or (used and naming([pair[1]], words_of(question))):
+            place = next(at for at, step in enumerate(before) if pair in step.columns and at in changes.origins)
+            what = " and ".join(map(render, tests)) or qualified_name(*pair)
+            dropped.append((changes.origins.index(place), Change("", "", what)))
     return dropped
 
 

@@ -17,13 +17,13 @@ from workbench.database.joins import join_path, links
 from workbench.database.values import mentioned_values
 from workbench.errors import QueryError, SqlParseError
 from workbench.methods.grounded.backtracking import joined_in, rejoined
-from workbench.methods.grounded.idle_joins import without_idle_joins
+from workbench.methods.grounded.unasked import without_idle_joins, without_unasked_total
 from workbench.sql.columns import Pair, pair_of, source_of, sources, table_of, tables_used
 from workbench.sql.parse import parse
 from workbench.sql.spans import edited, span_of
 from workbench.sql.text import close_operators, literal, qualified_name, quote_name, written_name
 
-KINDS = ("keys", "values", "contradiction", "idle join")
+KINDS = ("keys", "values", "contradiction", "unasked")
 MAX_FINDINGS = 4
 FEW_VALUES = 5
 SECONDS_A_LOOK_UP = 2
@@ -47,7 +47,7 @@ def findings(sql: str | None, question: str, db: Database, kinds: Collection[str
             "keys": _off_the_keys(sql, tree, db),
             "values": _unstored(sql, tree, db, question),
             "contradiction": _contradictory(sql, tree, db),
-            "idle join": _idle_joins(sql, tree, db, question),
+            "unasked": _unasked(sql, tree, db, question),
         }
         for kind in kinds:
             with suppress(QueryError):
@@ -103,12 +103,14 @@ def _off_the_keys(sql: str, tree: exp.Expr, db: Database) -> Iterator[Finding]:
             yield Finding(reason, _first_valid(mends, db))
 
 
-def _idle_joins(sql: str, tree: exp.Expr, db: Database, question: str) -> Iterator[Finding]:
+def _unasked(sql: str, tree: exp.Expr, db: Database, question: str) -> Iterator[Finding]:
     names = db.schema.names
     if (pruned := without_idle_joins(sql, question, names)) != sql and db.compile_error(pruned) is None:
         idle = [table for table in tables_used(tree, names) if table not in tables_used(parse(pruned, names), names)]
-        joined = f"the join with {' and '.join(map(written_name, idle))}" if idle else "a join"
-        yield Finding(f"Nothing is read from {joined}, which can only drop or repeat rows.", pruned)
+        joined = f"The join with {' and '.join(map(written_name, idle))}" if idle else "A join"
+        yield Finding(f"{joined} adds no column. It is right only if the rows must have a match there.", pruned)
+    if (total := without_unasked_total(sql, question, names)) and db.compile_error(total[1]) is None:
+        yield Finding(f"It shows {total[0]}, which the question does not ask to see.", total[1])
 
 
 def _texts_that_no_row_has(tree: exp.Expr, db: Database) -> Iterator[tuple[exp.Expr, Pair]]:

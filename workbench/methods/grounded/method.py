@@ -42,8 +42,9 @@ def grounded(task: Task, model: Call) -> Solution:
     if switches.repair:
         draft.respell()
     wanted = {"keys": switches.repair, "values": switches.repair and switches.values}
-    wanted |= {"contradiction": switches.repair, "idle join": switches.pruning}
-    draft.review(findings(draft.sql, task.question, db, [kind for kind, is_on in wanted.items() if is_on]))
+    wanted |= {"contradiction": switches.repair, "unasked": switches.pruning}
+    kinds = [kind for kind, is_on in wanted.items() if is_on]
+    draft.review(findings(draft.sql, task.question, db, kinds), task.question)
     steps = _without_repeats(steps, len(task.steps))
     return Amended.of((steps, draft.sql), request.prompt, reply, interventions + draft.interventions)
 

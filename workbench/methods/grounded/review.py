@@ -50,11 +50,12 @@ class Draft:
         for finding in respellings(self.sql, self._db):
             self._change("spelling", finding.reason, finding.mended)
 
-    def review(self, found: Sequence[Finding]) -> None:
+    def review(self, found: Sequence[Finding], question: str) -> None:
         """The model sees the findings once. If it keeps its query, or writes none that compiles, the query stands."""
         if found:
             reasons = [single_line(finding.reason) for finding in found]
-            if self.rewrite("check", " ".join(reasons), fill("check", reasons=reasons), self._db):
+            note = fill("check", reasons=reasons, question=question)
+            if self.rewrite("check", " ".join(reasons), note, self._db):
                 self.respell()
 
     def rewrite(self, kind: str, reason: str, note: str, db: Database, begun: str = "") -> bool:

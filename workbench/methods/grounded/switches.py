@@ -38,7 +38,7 @@ MEANINGS = {
     "variety": "Take the demonstrations that show the most SQL constructs.",
     "retrieval": "Take the demonstrations whose questions are closest. This is slower.",
     "repair": "Check the query against keys and stored values, and show the model what is found.",
-    "pruning": "Ask the model about a join from which nothing is read.",
+    "pruning": "Ask the model about a join or a total that the question does not call for.",
 }
 
 
