@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING
 import platformdirs
 
 from workbench.errors import InputError, StoreError
+from workbench.live_files import is_database
 
 if TYPE_CHECKING:
     from filelock import FileLock
 
-_SQLITE_HEADER = b"SQLite format 3\0"
 _PACKAGE = Path(__file__).resolve().parent
 
 
@@ -35,10 +35,8 @@ def write_text(path: str | os.PathLike[str], text: str) -> None:
     """Write UTF-8, whole or not at all. A slip in the name must not cost the user a database."""
     path = Path(path).expanduser()
     try:
-        if path.is_file():
-            with path.open("rb") as file:
-                if file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER:
-                    raise InputError(f"{path} is a database, and will not be overwritten.")
+        if is_database(path):
+            raise InputError(f"{path} is a database, and will not be overwritten.")
         with replacing(path) as unfinished:
             unfinished.write_text(text, encoding="utf-8", errors="replace", newline="")
     except OSError as error:

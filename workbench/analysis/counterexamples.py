@@ -16,6 +16,7 @@ from workbench.database.overlay import cell
 from workbench.drawable import Drawable
 from workbench.errors import InputError
 from workbench.files import replacing, write_text
+from workbench.live_files import owner_of, start_of
 from workbench.metrics.rules import as_executed, rule_of
 from workbench.metrics.synthetic.blueprint import Blueprint
 from workbench.metrics.verdicts import DatabaseLike, Golds, closest_gold
@@ -133,6 +134,6 @@ def counterexample(
 def _is_replaceable(path: Path) -> bool:
     if not path.is_file():
         return False
-    with path.open("rb") as file:
-        start = file.read(_APPLICATION_ID_OFFSET + len(_APPLICATION_ID))
-    return not start or start.startswith(_SCRIPT_MARK.encode()) or start[_APPLICATION_ID_OFFSET:] == _APPLICATION_ID
+    start = start_of(path)
+    is_ours = start.startswith(_SCRIPT_MARK.encode()) or start.startswith(_APPLICATION_ID, _APPLICATION_ID_OFFSET)
+    return is_ours or not (start or owner_of(path))

@@ -14,6 +14,7 @@ from workbench.database import Database
 from workbench.database.tabular.reading import Reading
 from workbench.errors import InputError, ModelError
 from workbench.files import shipped, write_text
+from workbench.live_files import is_database
 from workbench.methods import METHODS
 from workbench.methods.answer import Answer, ask
 from workbench.models import Model, load_model
@@ -106,6 +107,8 @@ class Lesson:
             handed = read_frame(answers, headings, questions)
         elif not (path := Path(answers).expanduser()).exists():
             raise InputError(f"{path} does not exist.")
+        elif is_database(path):
+            raise InputError(f"{path.name} is a database, where the students' answers are expected.")
         elif path.is_dir() or path.suffix == ".ipynb":
             handed = read_notebooks(path, str(self._number or self.path.stem), len(questions))
         else:

@@ -14,6 +14,7 @@ from workbench.course.checks import CHECKS, check
 from workbench.course.exercises import Exercise
 from workbench.database import KEYWORDS, Database, is_address
 from workbench.errors import InputError, WorkbenchError, check_choice
+from workbench.live_files import is_database
 from workbench.metrics.rules import rule_of
 
 FORMAT_VERSION = 1
@@ -70,6 +71,8 @@ def read_lesson(path: Path) -> LessonFile:
 
 def _parsed(path: Path) -> dict[str, Any]:
     try:
+        if is_database(path):
+            raise InputError(f"{path.name} is a database. A lesson is a TOML file that names one.")
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path.name} is larger than a lesson's limit of {MAX_BYTES // 10**6} MB.")
         text = path.read_text(encoding="utf-8-sig")

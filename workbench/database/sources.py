@@ -11,9 +11,10 @@ from workbench.database.addresses import shown
 from workbench.database.copies import Described, copy_of
 from workbench.database.dumps import write_dump
 from workbench.database.engines import Engine
-from workbench.database.engines.sqlite import HEADER, Sqlite
+from workbench.database.engines.sqlite import Sqlite
 from workbench.database.tabular.reading import PARQUET_SUFFIXES, TABLE_SUFFIXES, Reading, table_files
 from workbench.errors import DatabaseError
+from workbench.live_files import database_format, owner_of, start_of
 
 _KINDS = {
     **dict.fromkeys((".duckdb", ".ddb"), "duckdb"),
@@ -61,23 +62,15 @@ def kind_of(path: Path) -> str:
         raise DatabaseError(f"{path.name} is in a spreadsheet format that is not read. Save it as XLSX or CSV.")
     if path.is_dir():
         return "tables" if table_files(path) else "parquet"
-    return "sqlite" if suffix not in _KINDS or _start_of(path) == HEADER else _KINDS[suffix]
-
-
-def _start_of(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(len(HEADER))
+    if owner := owner_of(path):
+        raise DatabaseError(f"{path.name} is a side file of the database {owner.name}.")
+    if kind := database_format(path) or _KINDS.get(suffix):
+        return kind
+    return "parquet" if start_of(path).startswith(b"PAR1") else "sqlite"
 
 
 def _sqlite(path: Path, reading: Reading) -> Opened:
-    # SQLite looks first, because to close a file is to drop this process's locks on it.
-    try:
-        return Opened(Sqlite(path))
-    except DatabaseError as error:
-        start = _start_of(path) if "not a database" in str(error) else b""
-        if start[8:12] != b"DUCK" and start[:4] != b"PAR1":
-            raise
-    return (_parquet if start[:4] == b"PAR1" else _duckdb)(path, reading)
+    return Opened(Sqlite(path))
 
 
 def _duckdb(path: Path, reading: Reading) -> Opened:

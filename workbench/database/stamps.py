@@ -6,6 +6,8 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from workbench.live_files import opened
+
 Stamp = tuple[tuple[str, int, int, int], ...]
 
 
@@ -22,7 +24,11 @@ def stamp_of(files: Iterable[Path]) -> Stamp:
 @lru_cache(maxsize=1024)
 def digest_of(stamp: Stamp) -> bytes:
     digests = []
-    for file, *_ in stamp:
-        with suppress(FileNotFoundError), Path(file).open("rb") as content:
-            digests.append(hashlib.file_digest(content, "sha256").digest())
+    for file in (Path(name) for name, *_ in stamp):
+        try:
+            with opened(file) as content:
+                digests.append(hashlib.file_digest(content, "sha256").digest())
+        except OSError:
+            if file.exists():  # a log may have gone since it was stamped
+                raise
     return b"".join(digests) or hashlib.sha256().digest()

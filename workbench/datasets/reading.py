@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from workbench.errors import DatasetError
+from workbench.live_files import is_database
 
 MAX_FILE_BYTES = 500_000_000
 _VALUE_START = re.compile(r"\S")
@@ -14,6 +15,8 @@ _VALUE_START = re.compile(r"\S")
 def read_text(path: Path, encoding: str | None = None) -> str:
     """UTF-8 text with line ends as `\\n`. A stray bad byte becomes U+FFFD, so it spoils one query at most."""
     try:
+        if is_database(path):
+            raise DatasetError(f"{path} is a database, where a text file is expected.")
         if path.stat().st_size > MAX_FILE_BYTES:
             raise DatasetError(f"{path} is larger than the limit of {MAX_FILE_BYTES // 10**6} MB.")
         text = path.read_text(encoding=encoding or "utf-8", errors="replace").removeprefix("\ufeff")

@@ -20,6 +20,7 @@ from workbench.database.execution import Limits, Rows, plain
 from workbench.database.schema import Column, ForeignKey, Schema, Table
 from workbench.database.stamps import Stamp, digest_of, stamp_of
 from workbench.errors import DatabaseBusy, DatabaseError, QueryError
+from workbench.live_files import is_open_for_writing, restore_read_lock
 from workbench.sql.columns import spelling
 from workbench.sql.dialects import DUCKDB, QuotedName
 from workbench.sql.text import literal, quote_name
@@ -82,10 +83,13 @@ class DuckDb:
         return [self.path, *(Path(f"{self.path}.wal{more}") for more in ("", ".checkpoint", ".recovery"))]
 
     def _attach(self) -> None:
+        if is_open_for_writing(self.path):  # DuckDB itself misses a connection that knows the file by another path
+            raise duckdb.IOException("already open")
         self._instance.execute(f"ATTACH {literal(str(self.path))} AS {quote_name(self._catalog)} (READ_ONLY)")
 
     def _detach(self) -> None:
         self._instance.execute(f"DETACH {quote_name(self._catalog)}")
+        restore_read_lock(self.path)
 
     def _locked_instance(self) -> Connection:
         spill = tempfile.mkdtemp(prefix="workbench-")

@@ -16,8 +16,6 @@ from workbench.errors import DatabaseBusy, DatabaseError, QueryError
 from workbench.sql.dialects import SQLITE
 from workbench.sql.text import first_word
 
-HEADER = b"SQLite format 3\0"
-
 _READING_ACTIONS = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
 _WRITING_ACTIONS = {sqlite3.SQLITE_INSERT, sqlite3.SQLITE_UPDATE, sqlite3.SQLITE_DELETE}
 _DESCRIBING_PRAGMAS = {
