@@ -1,4 +1,4 @@
-"""A real PostgreSQL on a free loopback port, and Chinook on each engine."""
+"""A real PostgreSQL and PgBouncer on free loopback ports, and Chinook on each engine."""
 
 import os
 import shutil
@@ -15,6 +15,8 @@ import workbench as wb
 from workbench.sql.text import literal
 
 INITDB = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+PGBOUNCER = shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
+USER = "postgres" if os.name == "posix" and os.geteuid() == 0 else None  # neither runs as root
 PASSWORD = "s3cret@p/ss"
 
 
@@ -44,19 +46,24 @@ class Server:
 
 
 @contextmanager
-def running_postgres():
-    user = "postgres" if os.name == "posix" and os.geteuid() == 0 else None  # it refuses to run as root
+def _place_for_a_server():
     with tempfile.TemporaryDirectory() as folder, socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         server = Server(free.getsockname()[1])
         free.close()
+        if USER:
+            shutil.chown(folder, USER)
+        yield folder, server
+
+
+@contextmanager
+def running_postgres():
+    with _place_for_a_server() as (folder, server):
         Path(folder, "password").write_text(PASSWORD)
-        if user:
-            shutil.chown(folder, user)
 
         def run(program, *arguments):
             command = [Path(INITDB).with_name(program), "-D", f"{folder}/data", *arguments]
-            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+            subprocess.run(command, user=USER, cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
         run("initdb", "-U", "postgres", "-A", "scram-sha-256", "--pwfile=password", "-E", "UTF8", "--no-locale", "-N")
         options = f"-p {server.port} -h 127.0.0.1 -k '' -c fsync=off -c autovacuum=off"
@@ -67,6 +74,26 @@ def running_postgres():
             yield server
         finally:
             run("pg_ctl", "-m", "immediate", "-w", "stop")
+
+
+@contextmanager
+def running_pgbouncer(server):
+    """In transaction mode, with one connection to the server that all its clients share."""
+    with _place_for_a_server() as (folder, pooler):
+        Path(folder, "users").write_text(f'"postgres" "{PASSWORD}"\n')
+        Path(folder, "pgbouncer.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={server.port}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {pooler.port}\nunix_socket_dir =\n"
+            "auth_type = scram-sha-256\nauth_file = users\npool_mode = transaction\ndefault_pool_size = 1\n"
+            "log_connections = 0\nlog_disconnections = 0\n"
+        )
+        command = [PGBOUNCER, "pgbouncer.ini"]
+        with subprocess.Popen(command, user=USER, cwd=folder, stderr=subprocess.PIPE, text=True) as process:
+            try:
+                assert any("process up" in line for line in process.stderr), "PgBouncer did not start"
+                yield pooler
+            finally:
+                process.kill()
 
 
 def chinook_on_each(server, source, folder):

@@ -2,7 +2,7 @@ import duckdb
 import pytest
 
 import workbench as wb
-from tests.servers import INITDB, running_postgres
+from tests.servers import INITDB, PGBOUNCER, running_pgbouncer, running_postgres
 
 
 @pytest.fixture(scope="session")
@@ -12,6 +12,14 @@ def postgres():
         pytest.skip("needs PostgreSQL's server programs, such as Debian's postgresql package")
     with running_postgres() as server:
         yield server
+
+
+@pytest.fixture
+def pgbouncer(postgres):
+    if PGBOUNCER is None:
+        pytest.skip("needs PgBouncer, such as Debian's pgbouncer package")
+    with running_pgbouncer(postgres) as pooler:
+        yield pooler
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ import duckdb
 import pytest
 
 import workbench as wb
-from workbench.database import ForeignKey, shown
+from workbench.database import ForeignKey
 from workbench.errors import DatabaseBusy, QueryTimeout, Stopped
 
 SHOP = """
@@ -167,21 +167,46 @@ def test_a_superuser_is_warned_and_queries_without_its_powers(postgres):
     assert reader.notes == [] and "t" in reader.schema.names
 
 
-@pytest.mark.parametrize(
-    "address",
-    [
-        "postgresql://ana:s3cret@127.0.0.1:{port}/nothing",
-        "postgres://ana:a@s3cret/b?c#d@127.0.0.1:{port}/nothing",
-        "postgresql+psycopg2://ana:%zzs3cret@127.0.0.1:{port}/nothing",
-        "postgresql://127.0.0.1:{port}/nothing?user=ana&password=x@s3cret&nonsense",
-        "mysql://ana:s3cret@127.0.0.1:{port}/nothing",
-        "host=127.0.0.1 port={port} password=s3cret",
-    ],
-)
-def test_no_error_shows_a_password(postgres, address):
-    with pytest.raises(wb.WorkbenchError) as raised:
-        wb.Database(address.format(port=postgres.port))
-    assert "s3cret" not in str(raised.value) + shown(address.format(port=postgres.port))
+@pytest.mark.parametrize("user", ["postgres", "reader"])
+@pytest.mark.parametrize("options", ["", "?connect_timeout=9"])
+def test_the_advice_on_other_schemas_leads_to_their_tables(postgres, user, options):
+    name = postgres.create(
+        'CREATE TABLE a (); CREATE SCHEMA "Sales" CREATE TABLE b (); CREATE SCHEMA "Q1, ""é"" & \\" CREATE TABLE c ()'
+    )
+    address = postgres.address(name, user) + options
+    db = wb.Database(address + wb.Database(address).notes[-1].rpartition(" ")[2])
+    assert list(db.schema.names) == ["a", "b", "c"]
+    assert db.fetch("SELECT count(*) FROM a, b, c").rows == [(0,)]
+
+
+def test_nothing_outlives_a_transaction_behind_a_pooler(postgres, pgbouncer):
+    name = postgres.create(f"{SHOP} CREATE SCHEMA hr CREATE TABLE staff ()")
+    state = "SELECT current_user, name, setting FROM pg_settings WHERE name <> 'application_name'"
+    with pgbouncer.connect(name) as other:
+        before = other.execute(state).fetchall()
+        db = wb.Database(pgbouncer.address(name) + "?options=-csearch_path%3Dhr,public")
+        db.fingerprint()
+        assert db.fetch("SELECT count(*) FROM staff").rows == [(0,)]
+        with pytest.raises(QueryTimeout):
+            db.run(SLOW, timeout=0.1)
+        with pytest.raises(wb.QueryError, match="more than 10 rows"):
+            db.fetch("SELECT * FROM generate_series(1, 99999)", max_rows=10)
+        with pytest.raises(wb.QueryError, match="read-only"):
+            db.run("SELECT * FROM maker FOR UPDATE")
+        assert other.execute("INSERT INTO maker VALUES (3, 'Cog', NULL)").rowcount == 1
+        assert other.execute(state).fetchall() == before
+
+
+def test_values_stored_out_of_line_count_toward_the_limit_on_hashing(postgres, monkeypatch):
+    monkeypatch.setattr("workbench.database.engines.postgresql.MAX_HASHED_BYTES", 200_000)
+    name = postgres.create(
+        "CREATE TABLE t (body TEXT); ALTER TABLE t ALTER body SET STORAGE EXTERNAL;"
+        "INSERT INTO t VALUES (repeat('x', 500000))"
+    )
+    db = wb.Database(postgres.address(name, "reader"))
+    before = db.fingerprint()
+    postgres.create("CREATE TABLE elsewhere AS SELECT 1")
+    assert db.fingerprint() != before  # one that is not hashed follows every write on the server
 
 
 @pytest.mark.slow

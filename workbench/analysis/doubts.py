@@ -13,7 +13,8 @@ from workbench.analysis.misreadings import misreadings
 from workbench.analysis.traps import Subject, traps_in
 from workbench.database import Database, Rows
 from workbench.errors import QueryError, SqlParseError
-from workbench.metrics.results import Row, same_rows, without_rounding_noise
+from workbench.metrics.equality import comparable
+from workbench.metrics.results import Row, same_rows
 from workbench.metrics.rules import RULES, USUAL_TIMEOUT, as_executed, rule_of
 from workbench.metrics.verdicts import DatabaseLike, Expected, Golds, closest_gold, judge
 from workbench.sql.clauses import bare
@@ -161,8 +162,8 @@ def _contradictions(expected: Expected, systems: Mapping[str, str | None]) -> It
     gold, agreeing = expected.result, 0
     for name, sql in systems.items():
         with suppress(QueryError):
-            result = expected.db.fetch(as_executed(sql, expected.mode), expected.timeout)
-            if expected.compare(result).correct or _same(gold, result):
+            result = expected.db.fetch(executed := as_executed(sql, expected.mode), expected.timeout)
+            if expected.compare(result, executed).correct or _same(gold, result):
                 agreeing += 1
             # Wrong queries often find nothing, each for a reason of its own, and models share a taste for more columns.
             elif any(any(row) for row in result.rows) and len(result.columns) == len(gold.columns):
@@ -175,4 +176,4 @@ def _contradictions(expected: Expected, systems: Mapping[str, str | None]) -> It
 
 
 def _same(one: Rows, other: Rows) -> bool:
-    return same_rows(*without_rounding_noise(one.rows, other.rows))
+    return same_rows(*comparable(one, other))

@@ -7,7 +7,8 @@ from itertools import product
 
 from workbench.database import Rows
 from workbench.errors import QueryError
-from workbench.metrics.results import Row, same_rows, without_rounding_noise
+from workbench.metrics.equality import comparable
+from workbench.metrics.results import Row, same_rows
 from workbench.metrics.rules import USUAL_TIMEOUT, rule_of
 from workbench.metrics.synthetic.blueprint import pick
 from workbench.metrics.verdicts import Expected, Queryable, as_executed
@@ -40,17 +41,15 @@ def result_difference(
     expected = Expected(as_executed(gold, mode), db, mode, timeout)
     wanted = MarkedResult(expected.result, error=None if expected.failure is None else expected.failure.reason)
     try:
-        got = expected.fetch(as_executed(prediction, mode))
-        verdict = expected.compare(got)
+        got = expected.fetch(sql := as_executed(prediction, mode))
+        verdict = expected.compare(got, sql)
     except QueryError as error:
         reason = f"The prediction fails: {error}"
         return ResultDifference(wanted, MarkedResult(Rows((), []), error=reason), wanted.error or reason)
     if wanted.error or verdict.correct:
         return ResultDifference(wanted, MarkedResult(got), wanted.error or verdict.reason)
 
-    one, other = expected.result.rows, got.rows
-    if expected.is_tolerant:
-        one, other = without_rounding_noise(one, other)
+    one, other = comparable(expected.result, got, expected.is_tolerant)
     gold_columns, columns = paired_columns(Rows(expected.result.columns, one), Rows(got.columns, other))
     is_only_order = same_rows(one, other)
     one, other = [pick(row, gold_columns) for row in one], [pick(row, columns) for row in other]

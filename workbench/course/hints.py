@@ -10,7 +10,8 @@ from workbench.analysis.diagnosis import Diagnosis, diagnose
 from workbench.course.exercises import Exercise
 from workbench.database import Rows
 from workbench.errors import SqlParseError
-from workbench.metrics.results import Row, same_rows, without_rounding_noise
+from workbench.metrics.equality import comparable
+from workbench.metrics.results import Row, same_rows
 from workbench.sql.columns import Names, columns_used, tables_used
 from workbench.sql.parse import parse
 from workbench.sql.text import literal
@@ -51,7 +52,7 @@ def hint_for(exercise: Exercise, sql: str, got: Rows) -> tuple[str, str]:
     if own != wanted:
         cause = causes.MISSING_OUTPUT if own < wanted else causes.EXTRA_OUTPUT
         return cause, f"You show {_counted(own, 'column')}, and the question asks for {wanted}."
-    if not expected.compare(got) and same_rows(*without_rounding_noise(expected.result.rows, got.rows)):
+    if not expected.compare(got, sql) and same_rows(*comparable(expected.result, got)):
         return causes.ORDERING, "They are all there, in another order."
     diagnosis = diagnose(exercise.solution, sql, exercise.db, timeout=expected.timeout)
     with suppress(SqlParseError):
@@ -105,7 +106,7 @@ def rows_that_differ(wanted: Rows, got: Rows) -> str:
     if len(wanted.columns) != len(got.columns):
         return ""
     # Columns may come in any order, so a row is known by the values that it holds.
-    one, other = without_rounding_noise(wanted.rows, got.rows)
+    one, other = comparable(wanted, got)
     lacking, surplus = _not_among(one, other), _not_among(other, one)
     parts = [f"lacks {_listed(lacking)}"] * bool(lacking) + [f"has {_listed(surplus, ' too many')}"] * bool(surplus)
     return f"Your result {', and '.join(parts)}." if parts else ""

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from sqlglot import exp
@@ -15,6 +16,7 @@ from workbench.course.hints import NO_TABLE, hint_for, reads_no_table, rows_that
 from workbench.course.typed import as_query
 from workbench.database import Rows
 from workbench.errors import QueryError, QueryTimeout, SqlParseError
+from workbench.metrics.equality import comparable
 from workbench.metrics.results import Row
 from workbench.sql.columns import Names
 from workbench.sql.parse import parse, render
@@ -51,7 +53,7 @@ def _run(exercise: Exercise, sql: str) -> Feedback:
     most = max(_LEAST_ROWS_READ, _TIMES_THE_ROWS_ASKED_FOR * wanted)
     try:
         rows = db.fetch(sql, expected.timeout, most)
-        is_right_here = expected.compare(rows).correct or _differs_among_ties(exercise, rows)
+        is_right_here = expected.compare(rows, sql).correct or _differs_among_ties(exercise, rows)
     except QueryTimeout:
         return failed(TOO_SLOW, f"Your query was stopped after {expected.timeout:g} s, the limit for this exercise.")
     except QueryError as error:
@@ -107,12 +109,14 @@ def _differs_among_ties(exercise: Exercise, got: Rows) -> bool:
     if exercise.about == TIES or len(got.rows) < len(expected.result.rows):
         return False
     tied = [row for cut in cuts(exercise.solution, db.schema.names) for row in cut.tied_rows(db, expected.timeout)]
-    wanted, own = _bag(expected.result.rows), _bag(got.rows)
-    return wanted != own and (wanted - own) + (own - wanted) <= _bag(tied)
+    count = len(expected.result.rows)
+    allowed, given = comparable(replace(expected.result, rows=[*expected.result.rows, *tied]), got)
+    wanted, own = _bag(allowed[:count]), _bag(given)
+    return wanted != own and (wanted - own) + (own - wanted) <= _bag(allowed[count:])
 
 
-def _bag(rows: list[Row]) -> Counter[tuple[str, ...]]:
-    return Counter(tuple(sorted(map(repr, row))) for row in rows)
+def _bag(rows: list[Row]) -> Counter[Hashable]:
+    return Counter(frozenset(Counter(row).items()) for row in rows)
 
 
 def _is_excused(exercise: Exercise, sql: str, proof: Counterexample) -> bool:

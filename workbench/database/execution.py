@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
+from enum import Enum, auto
 from typing import TYPE_CHECKING, Any
 
 from workbench.errors import InputError, QueryError, QueryTimeout, Stopped
@@ -36,24 +37,38 @@ _SMALL_RESULT_BYTES = 5_000_000
 _SECONDS_BETWEEN_CHECKS = 0.05
 
 
+class Kind(Enum):
+    """A type whose plain values do not show all that they are equal to."""
+
+    TIMESTAMP = auto()
+    INTERVAL = auto()
+    PADDED = auto()  # char(n)
+    SINGLE = auto()  # a float of four bytes
+    JSON = auto()
+
+
 @dataclass(frozen=True)
 class Rows:
     """A result whose values are None, bool, int, float, str or bytes. Dates and times are ISO text."""
 
     columns: tuple[str, ...]
     rows: list[tuple[Any, ...]]
+    kinds: tuple[Kind | None, ...] = field(default=(), repr=False, compare=False)  # by column; SQLite has none
 
     def frame(self) -> "pd.DataFrame":
         import pandas as pd
 
         frame = pd.DataFrame(self.rows, columns=range(len(self.columns)), dtype=object)
         for position in frame.columns:
-            kinds = set(map(type, frame[position]))
+            column = frame[position]
+            types = set(map(type, column))
+            if int in types and any(type(value) is int and not -(2**63) <= value < 2**63 for value in column):
+                continue  # only Python's own integers hold these
             # Left to itself pandas turns integers with a NULL into floats, which rounds long ids.
-            if kinds == {int, type(None)}:
-                frame[position] = frame[position].astype("Int64")
-            elif int not in kinds or len(kinds) == 1 or all(_fits_a_float(value) for value in frame[position]):
-                frame[position] = frame[position].infer_objects()
+            if types == {int, type(None)}:
+                frame[position] = column.astype("Int64")
+            elif int not in types or len(types) == 1 or all(map(_fits_a_float, column)):
+                frame[position] = column.infer_objects()
         return frame.set_axis(list(self.columns), axis="columns")
 
 

@@ -10,15 +10,13 @@ import math
 import time
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
-from itertools import chain, count, takewhile
+from itertools import count, takewhile
 from typing import Any
 
 from workbench.errors import QueryError, QueryTimeout
 
 Row = tuple[Any, ...]
 
-RELATIVE_TOLERANCE = 1e-9
-ABSOLUTE_TOLERANCE = 1e-12
 # Matching columns is as hard as graph isomorphism, though only for results built to be symmetric.
 MAX_COLUMN_PAIRINGS = 20_000
 
@@ -41,30 +39,6 @@ def same_rows(
         return False
     start = [0] * len(gold) if ranks is None else ranks
     return _columns_pair_up(list(zip(*gold, strict=True)), list(zip(*predicted, strict=True)), start, deadline)
-
-
-def without_rounding_noise(gold: list[Row], predicted: list[Row]) -> tuple[list[Row], list[Row]]:
-    """Both results, with numbers that are equal within the tolerance made identical."""
-    if float not in map(type, chain.from_iterable(chain(gold, predicted))):
-        return gold, predicted
-    numbers = sorted({value for row in chain(gold, predicted) for value in row if isinstance(value, int | float)})
-    merged: dict[Any, Any] = {}
-    first = numbers[0]
-    for number in numbers[1:]:
-        if _close(first, number):
-            merged[number] = first
-        else:
-            first = number
-    if not merged:
-        return gold, predicted
-    gold, predicted = ([tuple(map(merged.get, row, row)) for row in rows] for rows in (gold, predicted))
-    return gold, predicted
-
-
-def _close(one: float, other: float) -> bool:
-    # Two whole numbers are ids, counts or timestamps, where a difference of one is never noise.
-    whole = one % 1 == 0 and other % 1 == 0 and (abs(one) < 2**53 or type(one) is type(other) is int)
-    return not whole and math.isclose(one, other, rel_tol=RELATIVE_TOLERANCE, abs_tol=ABSOLUTE_TOLERANCE)
 
 
 def _columns_pair_up(gold: list[Row], predicted: list[Row], ranks: Sequence[int], deadline: float) -> bool:

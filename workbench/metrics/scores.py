@@ -15,9 +15,9 @@ from workbench.datasets import Dataset, Example, load_dataset
 from workbench.datasets.finding import described
 from workbench.datasets.predictions import read_predictions
 from workbench.errors import DatasetError, InputError
+from workbench.metrics.equality import ABSOLUTE_TOLERANCE, RELATIVE_TOLERANCE
 from workbench.metrics.exact_match import COMPONENTS, component_matches, exact_match, outline
 from workbench.metrics.measures import MEASURES, TAKEN_TOGETHER, Metrics, listed, measured, measures_of
-from workbench.metrics.results import ABSOLUTE_TOLERANCE, RELATIVE_TOLERANCE
 from workbench.metrics.rules import USUAL_TIMEOUT, as_executed, rule_of, time_limit
 from workbench.metrics.suites import Suite, suite_for
 from workbench.metrics.synthetic.cache import FORMAT_VERSION

@@ -3,6 +3,7 @@
 from workbench.database import Database
 from workbench.datasets import Example
 from workbench.errors import QueryError
+from workbench.metrics.equality import comparable
 from workbench.metrics.results import Row
 from workbench.metrics.rules import USUAL_TIMEOUT, as_executed
 from workbench.metrics.verdicts import Expected
@@ -14,10 +15,11 @@ def soft_f1(example: Example, prediction: str, db: Database | None, timeout: flo
         return None
     golds = [Expected(as_executed(gold, "bird"), db, "bird", timeout) for gold in example.golds]
     try:
-        predicted = golds[0].fetch(as_executed(prediction, "bird")).rows
+        predicted = golds[0].fetch(as_executed(prediction, "bird"))
     except QueryError:
         return 0.0
-    return max(cell_f1(gold.result.rows, predicted) if gold.failure is None else 0.0 for gold in golds)
+    results = (gold.result for gold in golds if gold.failure is None)
+    return max((cell_f1(*comparable(result, predicted, is_tolerant=False)) for result in results), default=0.0)
 
 
 def cell_f1(gold: list[Row], predicted: list[Row]) -> float:

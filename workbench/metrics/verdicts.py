@@ -4,15 +4,18 @@ import os
 import re
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
+from functools import cached_property
 from typing import Any, Protocol
 
 from workbench.database import Database, Rows
 from workbench.drawable import Drawable
 from workbench.errors import InputError, QueryError, QueryTimeout
+from workbench.metrics.equality import comparable, with_double_sums
 from workbench.metrics.ordering import tie_ranks, top_level_ordering
-from workbench.metrics.results import same_rows, without_rounding_noise
+from workbench.metrics.results import same_rows
 from workbench.metrics.rules import USUAL_TIMEOUT, rule_of, time_limit
 from workbench.metrics.rules import as_executed as as_executed
 from workbench.sql.dialects import dialect_of
@@ -131,18 +134,33 @@ class Expected:
             return _NO_SQL
         self.was_past_a_limit = False
         try:
-            return self.compare(self.result if prediction == self.gold else self.fetch(prediction))
+            return self.compare(self.result if prediction == self.gold else self.fetch(prediction), prediction)
         except QueryError as error:
             self.was_past_a_limit = is_past_a_limit(error)
             outcome = "timeout" if isinstance(error, QueryTimeout) else "error"
             return Verdict(outcome, f"The prediction fails: {error}")
 
-    def compare(self, result: Rows) -> Verdict:
-        gold, predicted = self.result.rows, result.rows
-        if gold == predicted:
-            return _MATCH if gold else _BOTH_EMPTY
-        if self.is_tolerant:
-            gold, predicted = without_rounding_noise(gold, predicted)
+    def compare(self, result: Rows, prediction: str) -> Verdict:
+        """`result` is what `prediction` returned."""
+        verdict = self._compare(self.result, result)
+        if verdict is _OTHER_VALUES and self.is_tolerant and dialect_of(self.db).sums_in_single_precision:
+            with suppress(QueryError):
+                return self._compare(self._precise_result, self._precise(prediction, result))
+        return verdict
+
+    @cached_property
+    def _precise_result(self) -> Rows:
+        return self._precise(self.gold, self.result)
+
+    def _precise(self, sql: str, result: Rows) -> Rows:
+        """A sum of `real`s strays further with every row, so no tolerance could tell its noise from a missing row."""
+        precise = with_double_sums(sql)
+        return result if precise == sql else replace(result, rows=self.fetch(precise).rows)
+
+    def _compare(self, expected: Rows, result: Rows) -> Verdict:
+        if expected.rows == result.rows:
+            return _MATCH if result.rows else _BOTH_EMPTY
+        gold, predicted = comparable(expected, result, self.is_tolerant)
         if self.mode == "bird":
             gold, predicted = list(dict.fromkeys(gold)), list(dict.fromkeys(predicted))
         rows = "distinct row" if self.mode == "bird" else "row"

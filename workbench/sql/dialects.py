@@ -17,6 +17,7 @@ class Dialect:
     sqlglot: str = field(repr=False)
     ignores_case: bool = field(default=True, repr=False)  # of a name in quotes
     openings: tuple[str, ...] = field(default=("SELECT", "WITH", "("), repr=False)  # what a query may begin with
+    sums_in_single_precision: bool = field(default=False, repr=False)  # where the column is `real`
     # A pattern for each of the engine's complaints that a query can be mended from, and what SQLite says instead.
     complaints: tuple[tuple[str, str], ...] = field(default=(), repr=False, compare=False)
 
@@ -53,6 +54,7 @@ POSTGRESQL = Dialect(
     "PostgreSQL",
     "postgres",
     ignores_case=False,
+    sums_in_single_precision=True,
     complaints=(
         (r"^column (.+?) does not exist", r"no such column: \1"),
         (r'FROM-clause entry for table "(.+?)"', r"no such column: \1."),

@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from workbench.analysis import causes, flags
 from workbench.analysis.doubts import Doubt
 from workbench.analysis.limit_ties import cuts
 from workbench.database import Database
 from workbench.errors import QueryError
+from workbench.metrics.equality import comparable
 from workbench.metrics.results import Row
 from workbench.metrics.verdicts import Expected, as_executed
 
@@ -34,11 +36,13 @@ def excuse(real: Expected, prediction: str, db: Database, found: Sequence[Doubt]
 
 def _chooses_among_tied_rows(real: Expected, prediction: str, db: Database) -> bool:
     try:
-        rows = _bag(real.fetch(prediction).rows)
+        got = real.fetch(prediction)
     except QueryError:
         return False
-    tied = _bag([row for cut in cuts(real.gold, db.schema.names) for row in cut.tied_rows(db, real.timeout)])
-    gold = _bag(real.result.rows)
+    at_cuts = [row for cut in cuts(real.gold, db.schema.names) for row in cut.tied_rows(db, real.timeout)]
+    allowed, given = comparable(replace(real.result, rows=[*real.result.rows, *at_cuts]), got, real.is_tolerant)
+    count = len(real.result.rows)
+    gold, tied, rows = _bag(allowed[:count]), _bag(allowed[count:]), _bag(given)
     settled = gold - tied
     is_all_of_them = rows.keys() == (settled + tied).keys()
     return is_all_of_them or (rows.total() == gold.total() and settled <= rows <= settled + tied)

@@ -16,7 +16,7 @@ from typing import Any
 import duckdb
 
 from workbench.database import execution
-from workbench.database.execution import Limits, Rows, plain
+from workbench.database.execution import Kind, Limits, Rows, plain
 from workbench.database.schema import Column, ForeignKey, Schema, Table
 from workbench.database.stamps import Stamp, digest_of, stamp_of
 from workbench.errors import DatabaseBusy, DatabaseError, QueryError
@@ -40,6 +40,11 @@ _HARMLESS_TABLE_FUNCTIONS = re.compile(
     r"range|generate_series|unnest|repeat|json_each|json_tree|histogram|pragma_table_info"
     r"|duckdb_(tables|views|columns|constraints|schemas|indexes)"
 )
+# Python's forms of these lose an interval's months or a time's nanoseconds, need pytz, or make 0.10000000149 of 0.1.
+# They are found in a type's text, also inside a list or a struct, but not inside quotes.
+_READ_AS_TEXT = re.compile(
+    r"""("[^"]*"|'[^']*')|\b(INTERVAL|TIME(?:STAMP)? WITH TIME ZONE|TIME(?:STAMP)?_NS|FLOAT)(?=$|[,)\[])"""
+)
 _BRIEFLY = "skip_null := true, skip_empty := true, skip_default := true"
 _NO_FILES = "A query cannot read or write files."
 
@@ -59,9 +64,13 @@ class DuckDb:
 
     def fetch(self, sql: str, limits: Limits) -> Rows:
         with self._query(sql, limits) as cursor:
-            cursor.execute(sql)
-            columns = tuple(column[0] for column in cursor.description)
-            return Rows(columns, limits.collect(tuple(map(plain, row)) for row in iter(cursor.fetchone, None)))
+            relation = cursor.sql(sql)  # bound, and not run
+            columns, types = tuple(relation.columns), list(map(str, relation.types))
+            outputs = [_readable(f"#{place}", name) for place, name in enumerate(types, 1)]
+            needs_casts = not all(output.startswith("#") for output in outputs)
+            cursor.execute(f"SELECT {', '.join(outputs)} FROM query({literal(sql)})" if needs_casts else sql)
+            rows = limits.collect(tuple(map(plain, row)) for row in iter(cursor.fetchone, None))
+            return Rows(columns, rows, tuple(map(_kind_of, types)))
 
     def compile_error(self, sql: str) -> str | None:
         if problem := execution.not_a_query(sql, DUCKDB):
@@ -82,6 +91,9 @@ class DuckDb:
     def _files(self) -> Sequence[Path]:
         return [self.path, *(Path(f"{self.path}.wal{more}") for more in ("", ".checkpoint", ".recovery"))]
 
+    def _allowed_paths(self) -> list[str]:
+        return list(map(str, self._files()))
+
     def _attach(self) -> None:
         if is_open_for_writing(self.path):  # DuckDB itself misses a connection that knows the file by another path
             raise duckdb.IOException("already open")
@@ -95,7 +107,7 @@ class DuckDb:
         spill = tempfile.mkdtemp(prefix="workbench-")
         weakref.finalize(self, shutil.rmtree, spill, ignore_errors=True)
         instance = duckdb.connect(config={**_SETTINGS, "temp_directory": spill})
-        allowed = ", ".join(literal(str(file)) for file in self._files())
+        allowed = ", ".join(map(literal, self._allowed_paths()))
         instance.execute(
             f"SET allowed_paths = [{allowed}]; SET enable_external_access = false; SET lock_configuration = true"
         )
@@ -226,6 +238,21 @@ class DuckDb:
                     schema,
                 )
         return Schema(tuple(tables.values()), DUCKDB)
+
+
+def _readable(column: str, type_name: str) -> str:
+    """The expression that gives Python a column's values whole."""
+    as_text = _READ_AS_TEXT.sub(lambda found: found[1] or "VARCHAR", type_name)
+    wanted = _READ_AS_TEXT.sub(lambda found: found[1] or ("DOUBLE" if found[2] == "FLOAT" else "VARCHAR"), type_name)
+    return column if as_text == type_name else f"CAST(CAST({column} AS {as_text}) AS {wanted})"
+
+
+def _kind_of(type_name: str) -> Kind | None:
+    if type_name.endswith("]") or type_name.startswith(("JSON", "STRUCT(", "MAP(")):
+        return Kind.JSON
+    if type_name.startswith("TIMESTAMP"):
+        return Kind.TIMESTAMP
+    return {"INTERVAL": Kind.INTERVAL, "FLOAT": Kind.SINGLE}.get(type_name)
 
 
 def _is_generated(column: str, definition: str) -> bool:

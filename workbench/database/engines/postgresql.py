@@ -5,6 +5,9 @@ import re
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from decimal import Decimal
+from functools import partial
+from operator import call
 from typing import Any, TypeVar
 
 import psycopg
@@ -17,9 +20,10 @@ from psycopg.types import numeric, string
 from workbench.database import execution
 from workbench.database.addresses import split_secrets
 from workbench.database.engines.postgresql_schema import Catalog, read_catalog
-from workbench.database.execution import Limits, Rows, plain
+from workbench.database.execution import Kind, Limits, Rows, plain
 from workbench.errors import DatabaseBusy, DatabaseError, QueryError
 from workbench.sql.dialects import POSTGRESQL
+from workbench.sql.text import literal
 
 Connection = psycopg.Connection[tuple[Any, ...]]
 T = TypeVar("T")
@@ -30,10 +34,28 @@ _SECONDS_FOR_A_LOCK = 5.0
 _SECONDS_FOR_THE_CATALOG = 300.0
 # Classes of SQLSTATE: a lost connection, a conflict, a server out of resources, a lock, a shutdown, a system fault.
 _PASSING_FAULTS = ("08", "40", "531", "533", "55P03", "57", "58")
-_SESSION = (
-    "SET DateStyle = ISO; SET extra_float_digits = 3; SET standard_conforming_strings = on; SET jit = off; "
-    "SET default_transaction_read_only = on"
-)
+# Nothing may be set for the session: behind a pooler, its next transaction is another application's.
+_SETTINGS = {
+    "DateStyle": "ISO",
+    "IntervalStyle": "postgres",
+    "extra_float_digits": "3",
+    "standard_conforming_strings": "on",
+    "jit": "off",
+}
+_SEARCH_PATH_OPTION = re.compile(r"(?:-c\s*|--)search_path=((?:\\.|\S)*)")
+_KINDS = {
+    psycopg.postgres.types[name].oid: kind
+    for name, kind in {
+        "timestamp": Kind.TIMESTAMP,
+        "timestamptz": Kind.TIMESTAMP,
+        "interval": Kind.INTERVAL,
+        "bpchar": Kind.PADDED,
+        "float4": Kind.SINGLE,
+        "json": Kind.JSON,
+        "jsonb": Kind.JSON,
+    }.items()
+}
+_MONEY = psycopg.postgres.types["money"].oid
 # Passwords that this process was given, so that it can reopen what a run or a conversation stored without one.
 _SECRETS: dict[str, dict[str, str]] = {}
 
@@ -42,21 +64,25 @@ class PostgreSql:
     def __init__(self, given: str) -> None:
         self.address, secrets = split_secrets(given)
         self._secrets = secrets or _SECRETS.get(self.address, {})
+        self._options, self._search_path = _connection_options(self.address)
         self._idle: list[Connection] = []
         weakref.finalize(self, _close_all, self._idle)
         self._catalog = Catalog()
         self._digest: tuple[object, bytes] | None = None
-        self._catalog = self._ours(read_catalog)
+        self._catalog = self._ours(partial(read_catalog, address=self.address))
         self.name, self.schema, self.notes = self._catalog.database, self._catalog.schema, self._catalog.notes
         _SECRETS[self.address] = self._secrets
 
     def fetch(self, sql: str, limits: Limits) -> Rows:
         def run(connection: Connection) -> Rows:
             with closing(self._declared(connection, sql)) as declared:
-                columns = tuple(column.name for column in declared.description or ())
+                described = declared.description or []
+            columns = tuple(column.name for column in described)
+            kinds = tuple(_KINDS.get(column.type_code) for column in described)
+            readers = [self._amount if column.type_code == _MONEY else plain for column in described]
             # Row by row, or libpq would hold the whole result before any of it could be weighed.
             with closing(connection.cursor().stream(sql.encode())) as rows:  # type: ignore[type-var]
-                return Rows(columns, limits.collect(tuple(map(plain, row)) for row in rows))
+                return Rows(columns, limits.collect(tuple(map(call, readers, row)) for row in rows), kinds)
 
         return self._in_transaction(run, limits)
 
@@ -79,6 +105,13 @@ class PostgreSql:
             content = self._ours(_row_hashes) or [self.address, stamp]
             self._digest = stamp, hashlib.sha256(ascii([self.schema.tables, content]).encode()).digest()
         return self._digest[1]
+
+    def _amount(self, money: str | None) -> float | None:
+        """The server writes money in its locale's way, and always with all its decimal places."""
+        if money is None:
+            return None
+        sign = "-" if re.search(r"[-(]", money) else ""
+        return plain(Decimal(sign + re.sub(r"\D", "", money)).scaleb(-self._catalog.money_places))
 
     def _declared(self, connection: Connection, sql: str) -> psycopg.ServerCursor[Any]:
         """The server plans a cursor without running it, and only for one query that changes nothing: not for COPY."""
@@ -123,10 +156,15 @@ class PostgreSql:
     def _transaction(self, limits: Limits) -> Iterator[Connection]:
         # The server keeps the time too, in case this process dies. A wait for a lock ends first: it is no slow query.
         seconds = min(limits.timeout, 2e6)
-        begin = (
-            f"BEGIN READ ONLY; SET LOCAL statement_timeout = {int(seconds * 1000) + 500}; "
-            f"SET LOCAL lock_timeout = {int(min(seconds / 2, _SECONDS_FOR_A_LOCK) * 1000) + 1}; {self._catalog.setup}"
-        ).encode()
+        settings = _SETTINGS | {
+            "statement_timeout": str(int(seconds * 1000) + 500),
+            "lock_timeout": str(int(min(seconds / 2, _SECONDS_FOR_A_LOCK) * 1000) + 1),
+        }
+        if self._search_path is not None:
+            settings["search_path"] = self._search_path
+        settings |= self._catalog.settings
+        calls = ", ".join(f"set_config('{name}', {literal(value)}, true)" for name, value in settings.items())
+        begin = f"BEGIN READ ONLY; SELECT {calls}".encode()
         connection = None
         while connection is None:
             try:
@@ -145,10 +183,9 @@ class PostgreSql:
     def _connect(self) -> Connection:
         try:
             usual = {"connect_timeout": _SECONDS_TO_CONNECT, "fallback_application_name": "workbench"}
-            settings: dict[str, Any] = usual | conninfo_to_dict(self.address) | self._secrets
+            settings: dict[str, Any] = usual | self._options | self._secrets
             settings["client_encoding"] = "UTF8"
             connection = psycopg.connect(autocommit=True, prepare_threshold=None, context=_adapters(), **settings)
-            connection.execute(_SESSION)
         except (psycopg.Error, UnicodeError) as error:
             problem = f"{self.address} cannot be opened: {_one_line(error)}"
             if "password" in str(error):
@@ -158,6 +195,18 @@ class PostgreSql:
             is_passing = isinstance(error, psycopg.OperationalError) and "does not exist" not in str(error)
             raise (DatabaseBusy if is_passing else DatabaseError)(problem) from None
         return connection
+
+
+def _connection_options(address: str) -> tuple[dict[str, Any], str | None]:
+    """What libpq is given, and apart from it the search path, which a pooler would refuse or ignore."""
+    try:
+        given = conninfo_to_dict(address)
+    except (psycopg.Error, UnicodeError) as error:
+        raise DatabaseError(f"{address} cannot be opened: {_one_line(error)}") from None
+    options = str(given.get("options", ""))
+    if not (paths := _SEARCH_PATH_OPTION.findall(options)):
+        return given, None
+    return given | {"options": _SEARCH_PATH_OPTION.sub("", options).strip()}, re.sub(r"\\(.)", r"\1", paths[-1])
 
 
 def _adapters() -> AdaptersMap:
@@ -171,7 +220,7 @@ def _adapters() -> AdaptersMap:
 def _row_hashes(connection: Connection) -> list[object]:
     """Of every table that can be read, on the search path or not. None for a database too large to read through."""
     tables = connection.execute(
-        """SELECT c.oid::regclass::text, relkind, pg_relation_size(c.oid)
+        """SELECT c.oid::regclass::text, relkind, pg_table_size(c.oid)
         FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
         WHERE relkind IN ('r', 'm', 'f') AND relispopulated AND nspname !~ '^(pg_|information_schema$)'
           AND has_schema_privilege(n.oid, 'USAGE') AND has_any_column_privilege(c.oid, 'SELECT') ORDER BY 1"""
