@@ -47,6 +47,43 @@ def test_a_folder_of_parquet_files_and_parts(tmp_path):
     assert len(db.refreshed().run("SELECT * FROM b")) == 12 and db.refreshed().fingerprint() != before
 
 
+@pytest.mark.parametrize("name", ["sales[1].parquet", "sales?.parquet", "sales*.parquet", "[a]/sales1.parquet"])
+def test_a_parquet_files_name_is_no_pattern(tmp_path, name):
+    for other in ("sales1.parquet", "a/sales1.parquet"):
+        parquet(tmp_path / other)
+    duckdb.connect().execute("COPY (SELECT 99 AS id) TO ? (FORMAT parquet)", [str(tmp_path / "own")])
+    (path := tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / "own").rename(path)
+    assert wb.Database(path).fetch(f'SELECT id FROM "{path.stem}"').rows == [(99,)]
+    folder = wb.Database(tmp_path)
+    assert sorted(len(folder.run(f'FROM "{table}"')) for table in folder.schema.names) == [1, 4, 4]
+
+
+def test_parquet_files_whose_names_begin_alike_are_not_merged(tmp_path):
+    for name in ("sales.parquet", "sales/part-0.parquet", "sales.old/part-0.parquet"):
+        parquet(tmp_path / name)
+    db = wb.Database(tmp_path)
+    assert [len(db.run(f"FROM {table}")) for table in db.schema.names] == [4, 4, 4]
+
+
+@pytest.mark.parametrize("opened", [".", "sales", "sales/data"])
+@pytest.mark.parametrize(
+    ("sign", "name"),
+    [
+        ("_delta_log/00000000000000000000.json", "Delta Lake"),
+        ("metadata/v1.metadata.json", "Iceberg"),
+        (".hoodie/hoodie.properties", "Hudi"),
+        ("snapshot/LATEST", "Paimon"),
+    ],
+)
+def test_a_table_format_that_keeps_old_rows_is_refused(tmp_path, opened, sign, name):
+    parquet(tmp_path / "sales/data/part-0.parquet")
+    (tmp_path / "sales" / sign).parent.mkdir()
+    (tmp_path / "sales" / sign).touch()
+    with pytest.raises(wb.WorkbenchError, match=name):
+        wb.Database(tmp_path / opened)
+
+
 @pytest.mark.parametrize("name", ["broken.parquet", "broken.duckdb"])
 def test_a_damaged_file_is_named(tmp_path, name):
     (tmp_path / name).write_text("not what its name says")
@@ -92,6 +129,64 @@ def test_a_dump_reaches_no_other_file_and_its_faults_are_named(tmp_path, monkeyp
     with pytest.raises(wb.WorkbenchError, match=cause):
         wb.Database(tmp_path / "dump.sql")
     assert [path.name for path in tmp_path.iterdir()] == ["dump.sql"]
+
+
+def opened(script, folder):
+    (folder / "script.sql").write_text(script, encoding="utf-8")
+    return wb.Database(folder / "script.sql")
+
+
+def test_a_dump_opens_with_sqlites_own_tables(books, tmp_path):
+    with closing(sqlite3.connect(books.path)) as connection:
+        connection.executescript("CREATE TABLE gone (id INTEGER PRIMARY KEY AUTOINCREMENT); DROP TABLE gone; ANALYZE")
+        script = "\n".join(connection.iterdump())
+    db = opened(f"{script}\nINSERT INTO sqlite_stat4 VALUES (1); CREATE TABLE sqlite_sequence(name,seq);", tmp_path)
+    assert db.schema.tables == books.schema.tables
+    assert len(db.run("SELECT * FROM book")) == 4
+
+
+@pytest.mark.parametrize(
+    ("script", "value"),
+    [
+        (r"INSERT INTO t VALUES(1,unistr('a\u000d\u000ab\\u0041 \0141\+01F600\U0001F600'));", "a\r\nb\\u0041 Ł😀😀"),
+        (r"INSERT INTO t VALUES(1,replace('a\nb','\n',char(10)));", "a\nb"),
+        (r"PRAGMA foreign_keys = OFF; INSERT INTO `t` VALUES (1, 'a\nb');", r"a\nb"),
+        (r"BEGIN TRANSACTION; INSERT INTO t VALUES (1, 'a\nb'); COMMIT;", r"a\nb"),
+        (r"INSERT INTO t VALUES (1, 'C:\new\table');", r"C:\new\table"),
+        (r"INSERT INTO t VALUES (1, '\d+\n');", r"\d+\n"),
+        ("INSERT INTO t VALUES (1, 'a'); -- \\n", "a"),
+    ],
+)
+def test_a_script_for_sqlite_keeps_its_text(tmp_path, script, value):
+    db = opened(f"CREATE TABLE t (id SERIAL PRIMARY KEY, body TEXT);\n{script}", tmp_path)
+    assert db.fetch("SELECT * FROM t").rows == [(1, value)]
+
+
+def test_sqlites_own_dump_may_hold_null_keys(tmp_path):
+    rows = "CREATE TABLE t (id SERIAL);\nINSERT INTO t VALUES(NULL);"
+    db = opened(f"PRAGMA foreign_keys=OFF;\nBEGIN TRANSACTION;\n{rows}\nCOMMIT;", tmp_path)
+    assert db.fetch("SELECT id FROM t").rows == [(None,)]
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "dialect"),
+    [
+        ("SERIAL PRIMARY KEY", "'a'", "PostgreSQL"),
+        ("bigserial NOT NULL", "'a'", "PostgreSQL"),
+        ("INT GENERATED ALWAYS AS IDENTITY", "'a'", "PostgreSQL"),
+        ("INT AUTO_INCREMENT PRIMARY KEY", "'a'", "MySQL"),
+        ("INT NOT NULL AUTO_INCREMENT", "'a'", "MySQL"),
+        ("INT IDENTITY(1,1) PRIMARY KEY", "'a'", "SQL Server"),
+        ("INT", r"'a\r\nb'", "MySQL"),
+        ("INT", r"'O\'Brien'", "MySQL"),
+        ("INT", r"'C:\\data'", "MySQL"),
+        ("INT", r"""'say \"hi\"'""", "MySQL"),
+        ("INT, `more` INT", r"'\d\n'", "MySQL"),
+    ],
+)
+def test_a_script_for_another_engine_is_refused_by_name(tmp_path, key, value, dialect):
+    with pytest.raises(wb.WorkbenchError, match=f"(for|to|Restore) {dialect}"):
+        opened(f"CREATE TABLE t (id {key}, body TEXT);\nINSERT INTO t (body) VALUES ({value});", tmp_path)
 
 
 def test_dataframes_are_taken_as_they_are_now():
