@@ -127,7 +127,7 @@ def test_a_console_that_lacks_letters_still_gets_the_output(encoding, books, tmp
     def printed(*arguments):
         return subprocess.check_output([*WORKBENCH, *arguments], env={**os.environ, "PYTHONIOENCODING": encoding})
 
-    assert b"0141" in printed("sql", "SELECT 'Łódź'", "--db", books.path)
+    assert printed("sql", "SELECT 'Łódź' AS city", "--db", books.path).decode() == "city\nŁódź\n"
     assert b"--dataset" in printed("run", "--help")
     answer = printed("ask", "Where?", "--db", books.path, "--method", f"{tmp_path}/idea.py:mine", "--json")
     assert json.loads(answer)["sql"] == "SELECT 'Łódź'"

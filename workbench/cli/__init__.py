@@ -1,11 +1,14 @@
 """The `workbench` command. Each subcommand has a module, which imports what is slow only when it runs."""
 
 import io
+import re
 import sys
+from pathlib import Path
 
 import typer
 
 from workbench.cli import ask, data, finetune, lab, lesson, record, run, schema, score, sql
+from workbench.database import is_address, shown
 from workbench.errors import WorkbenchError
 from workbench.functions import users_traceback
 
@@ -25,7 +28,8 @@ app.add_typer(lesson.app, name="lesson")
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")  # a console in ASCII or cp1252 lacks most letters
+            # A file or a pipe gets UTF-8 on every system. A console has its own encoding, which may lack a letter.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     try:
         sys.exit(app(standalone_mode=False))
     except typer.Abort:
@@ -40,4 +44,8 @@ def main() -> None:
 
 
 def _one_line(message: str) -> str:
+    arguments = (re.sub(r"^--[\w-]+=", "", argument) for argument in sys.argv[1:])
+    for argument in filter(is_address, arguments):  # an address in the wrong place is quoted back
+        for spelling in (argument, repr(argument)[1:-1], str(Path(argument))):
+            message = message.replace(spelling, shown(argument))
     return "workbench: " + " ".join(message.split())

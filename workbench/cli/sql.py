@@ -1,6 +1,7 @@
 """`workbench sql`: a query's rows as CSV."""
 
 import csv
+import io
 import sys
 from typing import Annotated
 
@@ -25,6 +26,8 @@ def sql(
     """Run a query, read-only, and print its rows as CSV."""
     database = options.opened(db, encoding, delimiter, decimal, dayfirst, header_row, skip_rows, quoted)
     result = database.fetch(query, timeout)
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(newline="\n")  # or Windows would change the line ends inside values
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(result.columns)
     writer.writerows([value.hex() if isinstance(value, bytes) else value for value in row] for row in result.rows)

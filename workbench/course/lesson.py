@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from workbench.course.checks import check
 from workbench.course.exercises import Exercise, Feedback
 from workbench.course.lesson_file import read_lesson
-from workbench.database import Database
+from workbench.database import Database, shown
 from workbench.database.tabular.reading import Reading
 from workbench.errors import InputError, ModelError
 from workbench.files import shipped, write_text
@@ -106,7 +106,7 @@ class Lesson:
         if isinstance(answers, pd.DataFrame):
             handed = read_frame(answers, headings, questions)
         elif not (path := Path(answers).expanduser()).exists():
-            raise InputError(f"{path} does not exist.")
+            raise InputError(f"{shown(path)} does not exist.")
         elif is_database(path):
             raise InputError(f"{path.name} is a database, where the students' answers are expected.")
         elif path.is_dir() or path.suffix == ".ipynb":

@@ -12,7 +12,7 @@ from typing import Any
 from workbench.analysis.counterexample_search import NEEDS
 from workbench.course.checks import CHECKS, check
 from workbench.course.exercises import Exercise
-from workbench.database import KEYWORDS, Database, is_address
+from workbench.database import KEYWORDS, Database, is_address, shown
 from workbench.errors import InputError, WorkbenchError, check_choice
 from workbench.live_files import is_database
 from workbench.metrics.rules import rule_of
@@ -78,7 +78,7 @@ def _parsed(path: Path) -> dict[str, Any]:
         text = path.read_text(encoding="utf-8-sig")
         return tomllib.loads(text)
     except OSError as error:
-        raise InputError(f"The lesson {path} cannot be read: {error.strerror}.") from None
+        raise InputError(f"The lesson {shown(path)} cannot be read: {error.strerror}.") from None
     except UnicodeError:
         raise InputError(f"{path.name} is not UTF-8 text. Save it as UTF-8.") from None
     except RecursionError:

@@ -33,7 +33,9 @@ class Opened(NamedTuple):
 
 def open_address(address: str) -> Opened:
     if not shown(address).startswith("postgresql://"):
-        raise DatabaseError(f"Expected a file's path or a postgresql:// address, got {shown(address)}.")
+        raise DatabaseError(
+            f"Expected the path of a file that exists, or postgresql://user:password@host/name, got {shown(address)}."
+        )
     if find_spec("psycopg") is None:
         raise DatabaseError('PostgreSQL needs psycopg. To add it, run: pip install "psycopg[binary]"')
     from workbench.database.engines.postgresql import PostgreSql

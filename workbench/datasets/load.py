@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from workbench.database import Database, Source, is_tabular, table_records
+from workbench.database import Database, Source, is_tabular, shown, table_records
 from workbench.datasets import catalog, own
 from workbench.datasets.catalog import BENCHMARKS
 from workbench.datasets.dataset import Dataset, Example
@@ -73,7 +73,9 @@ def file_of(path_or_name: str | os.PathLike[str], split: str) -> Path:
     if path.is_dir():
         return _file_in_folder(path, split)
     if not path.is_file():
-        raise DatasetError(f"{path} is not a file, a folder or the name of a data set ({', '.join(BENCHMARKS)}).")
+        raise DatasetError(
+            f"{shown(path)} is not a file, a folder or the name of a data set ({', '.join(BENCHMARKS)})."
+        )
     return path
 
 

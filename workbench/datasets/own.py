@@ -62,7 +62,7 @@ def own_dataset(path: Path, split: str, records: Sequence[Record], db: "Database
         version = record.get("version") if isinstance(record.get("reading"), dict) else None
         if isinstance(version, int) and version > FORMAT_VERSION:
             raise DatasetError(f"{path} was written by a newer workbench. Upgrade to read it.")
-        named = {"_".join(str(key).lower().split()): value for key, value in record.items()}
+        named = {_key(key): value for key, value in record.items()}
         question, place = (str(_field(named, name)).strip() for name in ("question", "database"))
         sql = _field(named, "query")
         golds = [str(gold) for gold in (sql if isinstance(sql, list) else [sql]) if str(gold or "").strip()]
@@ -81,15 +81,21 @@ def own_dataset(path: Path, split: str, records: Sequence[Record], db: "Database
         db_id = names.setdefault(key, stem if stem not in names.values() else f"{stem}_{len(names) + 1}")
         readings[db_id] = reading or {}
         steps = tuple((text, tuple(map(tuple, pairs))) for text, pairs in record.get("edited_steps") or ())
+        fields = {
+            name: shown(value) if _key(name) in _FIELDS["database"] and is_address(value) else value
+            for name, value in (named | record).items()
+        }
         examples.append(
-            Example(
-                question, db_id=db_id, index=index, edited_steps=steps, **golds_of(golds), **extras_of(named | record)
-            )
+            Example(question, db_id=db_id, index=index, edited_steps=steps, **golds_of(golds), **extras_of(fields))
         )
     if not examples:
         raise DatasetError(f"{path} holds no question.")
     present = {db_id: file for (file, _), db_id in names.items() if isinstance(file, str) or file.exists()}
     return Dataset(path.stem, split, path, tuple(examples), present, readings=readings, is_own=True, given_db=usual)
+
+
+def _key(heading: object) -> str:
+    return "_".join(str(heading).lower().split())
 
 
 def _field(record: Record, name: str) -> Any:

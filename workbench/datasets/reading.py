@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from workbench.database import shown
 from workbench.errors import DatasetError
 from workbench.live_files import is_database
 
@@ -23,7 +24,7 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     except LookupError:
         raise DatasetError(f"{encoding!r} is not the name of an encoding.") from None
     except OSError as error:
-        raise DatasetError(f"{path} cannot be read: {error.strerror}.") from None
+        raise DatasetError(f"{shown(path)} cannot be read: {error.strerror}.") from None
     if "\0" in text[:200]:
         raise DatasetError(f"{path} is not UTF-8 text (it may be UTF-16 or a workbook). Save it as UTF-8.")
     return text
