@@ -5,7 +5,9 @@ import re
 from pathlib import Path
 from typing import Any
 
+from workbench.database import shown
 from workbench.errors import DatasetError
+from workbench.live_files import is_database
 
 MAX_FILE_BYTES = 500_000_000
 _VALUE_START = re.compile(r"\S")
@@ -14,13 +16,15 @@ _VALUE_START = re.compile(r"\S")
 def read_text(path: Path, encoding: str | None = None) -> str:
     """UTF-8 text with line ends as `\\n`. A stray bad byte becomes U+FFFD, so it spoils one query at most."""
     try:
+        if is_database(path):
+            raise DatasetError(f"{path} is a database, where a text file is expected.")
         if path.stat().st_size > MAX_FILE_BYTES:
             raise DatasetError(f"{path} is larger than the limit of {MAX_FILE_BYTES // 10**6} MB.")
         text = path.read_text(encoding=encoding or "utf-8", errors="replace").removeprefix("\ufeff")
     except LookupError:
         raise DatasetError(f"{encoding!r} is not the name of an encoding.") from None
     except OSError as error:
-        raise DatasetError(f"{path} cannot be read: {error.strerror}.") from None
+        raise DatasetError(f"{shown(path)} cannot be read: {error.strerror}.") from None
     if "\0" in text[:200]:
         raise DatasetError(f"{path} is not UTF-8 text (it may be UTF-16 or a workbook). Save it as UTF-8.")
     return text

@@ -16,10 +16,11 @@ from typing import Any
 import duckdb
 
 from workbench.database import execution
-from workbench.database.execution import Limits, Rows, plain
+from workbench.database.execution import Kind, Limits, Rows, plain
 from workbench.database.schema import Column, ForeignKey, Schema, Table
 from workbench.database.stamps import Stamp, digest_of, stamp_of
 from workbench.errors import DatabaseBusy, DatabaseError, QueryError
+from workbench.live_files import is_open_for_writing, restore_read_lock
 from workbench.sql.columns import spelling
 from workbench.sql.dialects import DUCKDB, QuotedName
 from workbench.sql.text import literal, quote_name
@@ -38,6 +39,11 @@ _READING_NODES = {"SELECT_NODE", "SET_OPERATION_NODE", "RECURSIVE_CTE_NODE", "CT
 _HARMLESS_TABLE_FUNCTIONS = re.compile(
     r"range|generate_series|unnest|repeat|json_each|json_tree|histogram|pragma_table_info"
     r"|duckdb_(tables|views|columns|constraints|schemas|indexes)"
+)
+# Python's forms of these lose an interval's months or a time's nanoseconds, need pytz, or make 0.10000000149 of 0.1.
+# They are found in a type's text, also inside a list or a struct, but not inside quotes.
+_READ_AS_TEXT = re.compile(
+    r"""("[^"]*"|'[^']*')|\b(INTERVAL|TIME(?:STAMP)? WITH TIME ZONE|TIME(?:STAMP)?_NS|FLOAT)(?=$|[,)\[])"""
 )
 _BRIEFLY = "skip_null := true, skip_empty := true, skip_default := true"
 _NO_FILES = "A query cannot read or write files."
@@ -58,9 +64,13 @@ class DuckDb:
 
     def fetch(self, sql: str, limits: Limits) -> Rows:
         with self._query(sql, limits) as cursor:
-            cursor.execute(sql)
-            columns = tuple(column[0] for column in cursor.description)
-            return Rows(columns, limits.collect(tuple(map(plain, row)) for row in iter(cursor.fetchone, None)))
+            relation = cursor.sql(sql)  # bound, and not run
+            columns, types = tuple(relation.columns), list(map(str, relation.types))
+            outputs = [_readable(f"#{place}", name) for place, name in enumerate(types, 1)]
+            needs_casts = not all(output.startswith("#") for output in outputs)
+            cursor.execute(f"SELECT {', '.join(outputs)} FROM query({literal(sql)})" if needs_casts else sql)
+            rows = limits.collect(tuple(map(plain, row)) for row in iter(cursor.fetchone, None))
+            return Rows(columns, rows, tuple(map(_kind_of, types)))
 
     def compile_error(self, sql: str) -> str | None:
         if problem := execution.not_a_query(sql, DUCKDB):
@@ -81,17 +91,23 @@ class DuckDb:
     def _files(self) -> Sequence[Path]:
         return [self.path, *(Path(f"{self.path}.wal{more}") for more in ("", ".checkpoint", ".recovery"))]
 
+    def _allowed_paths(self) -> list[str]:
+        return list(map(str, self._files()))
+
     def _attach(self) -> None:
+        if is_open_for_writing(self.path):  # DuckDB itself misses a connection that knows the file by another path
+            raise duckdb.IOException("already open")
         self._instance.execute(f"ATTACH {literal(str(self.path))} AS {quote_name(self._catalog)} (READ_ONLY)")
 
     def _detach(self) -> None:
         self._instance.execute(f"DETACH {quote_name(self._catalog)}")
+        restore_read_lock(self.path)
 
     def _locked_instance(self) -> Connection:
         spill = tempfile.mkdtemp(prefix="workbench-")
         weakref.finalize(self, shutil.rmtree, spill, ignore_errors=True)
         instance = duckdb.connect(config={**_SETTINGS, "temp_directory": spill})
-        allowed = ", ".join(literal(str(file)) for file in self._files())
+        allowed = ", ".join(map(literal, self._allowed_paths()))
         instance.execute(
             f"SET allowed_paths = [{allowed}]; SET enable_external_access = false; SET lock_configuration = true"
         )
@@ -222,6 +238,21 @@ class DuckDb:
                     schema,
                 )
         return Schema(tuple(tables.values()), DUCKDB)
+
+
+def _readable(column: str, type_name: str) -> str:
+    """The expression that gives Python a column's values whole."""
+    as_text = _READ_AS_TEXT.sub(lambda found: found[1] or "VARCHAR", type_name)
+    wanted = _READ_AS_TEXT.sub(lambda found: found[1] or ("DOUBLE" if found[2] == "FLOAT" else "VARCHAR"), type_name)
+    return column if as_text == type_name else f"CAST(CAST({column} AS {as_text}) AS {wanted})"
+
+
+def _kind_of(type_name: str) -> Kind | None:
+    if type_name.endswith("]") or type_name.startswith(("JSON", "STRUCT(", "MAP(")):
+        return Kind.JSON
+    if type_name.startswith("TIMESTAMP"):
+        return Kind.TIMESTAMP
+    return {"INTERVAL": Kind.INTERVAL, "FLOAT": Kind.SINGLE}.get(type_name)
 
 
 def _is_generated(column: str, definition: str) -> bool:
