@@ -2,7 +2,8 @@
 
     python benchmarks/edits.py [CASES.json]
 
-Each case has an answer's steps and SQL, an edit, and the query that the edit means. edits.json says how they are written.
+Each case has an answer's steps and SQL, an edit, and the query that the edit means.
+edits.json says how they are written.
 """
 
 import argparse

@@ -62,7 +62,7 @@ def asked_and_edited(question: str, db: wb.Database, model: LocalModel) -> Row:
     answer = wb.ask(question, db, "grounded", model, watch=watch)
     answered = clock()
     # Most rewordings are merged word by word. A step in other words always takes a call to carry it.
-    edits = {"edit by rule": edit.steps for edit in edits_of(answer)[:1]}
+    edits = {"edit by rule": by_rule[0].steps} if (by_rule := edits_of(answer)) else {}
     edits["inserted step"] = (answer.steps[0], wb.Step("Leave out any duplicates."), *answer.steps[1:])
     seconds = {}
     for name, steps in edits.items():

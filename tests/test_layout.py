@@ -39,8 +39,7 @@ def layer(module):
 
 def test_no_import_points_down_the_list():
     down = {one for one in GRAPH for other in GRAPH[one] if layer(other) > layer(one)}
-    # The last two only keep the addresses that released notebooks import from.
-    assert down == {"__main__", "plots.metrics", "scoring.side_by_side"}
+    assert down == {"__main__"}
 
 
 def test_no_imports_go_in_a_circle():

@@ -1,4 +1,4 @@
-"""Writes what a release promises: its names and flags, its notebooks' code, and files as it stores them.
+"""Writes what a release promises: its names and flags, and files as it stores them.
 
 Run `python -m tests.released.pin COMMIT` with that release installed. What it wrote is never edited.
 """
@@ -9,7 +9,6 @@ import json
 import os
 import shutil
 import sys
-from importlib.resources import files
 from pathlib import Path
 
 import typer
@@ -85,14 +84,6 @@ def flags(command=None, name="workbench"):
     return found
 
 
-def code_cells(folder):
-    notebooks = {path.relative_to(folder).as_posix(): json.loads(path.read_text()) for path in folder.rglob("*.ipynb")}
-    return {
-        name: ["".join(cell["source"]) for cell in notebooks[name]["cells"] if cell["cell_type"] == "code"]
-        for name in sorted(notebooks)
-    }
-
-
 def store_things(folder):
     """Gives what the test must find again."""
     os.environ["WORKBENCH_HOME"] = str(folder)
@@ -128,6 +119,5 @@ if __name__ == "__main__":
     write(release / "expected.json", store_things(release / "home"))
     write(release / "surface.json", surface())
     write(release / "flags.json", flags())
-    write(release / "notebooks.json", code_cells(Path(str(files("workbench"))).parent / "notebooks"))
     for cache in ("locks", "suites"):
         shutil.rmtree(release / "home" / cache)

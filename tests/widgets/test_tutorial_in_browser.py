@@ -13,7 +13,17 @@ pytestmark = pytest.mark.browser
 TUTORIAL = (Path(__file__).parents[2] / "docs/tutorial.md").read_text()
 BLOCKS = re.findall(r"```python\n(.*?)```(?:\n\n!\[.*?\]\(images/(.*?)\))?", TUTORIAL, re.S)
 # What the text goes on to say of each block's output.
-SHOWN = ["spent the most", "differ|returns|columns", "column", "region", "footwear", "Ask", "steps_or_plain", "wrong", "Tom"]
+SHOWN = [
+    "spent the most",
+    "differ|returns|columns",
+    "column",
+    "region",
+    "footwear",
+    "Ask",
+    "steps_or_plain",
+    "wrong",
+    "Tom",
+]
 
 
 def test_every_block_runs_and_shows_what_the_text_says(lab):

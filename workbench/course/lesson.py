@@ -17,14 +17,13 @@ from workbench.files import shipped, write_text
 from workbench.live_files import is_database
 from workbench.methods import METHODS
 from workbench.methods.answer import Answer, ask
+from workbench.methods.options import DEFAULT_METHOD
 from workbench.models import Model, load_model
 from workbench.models.recorded import Recorder, Recording
 from workbench.spreadsheets import write_table
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_METHOD = "qdecomp_intercol"
 
 
 class Lesson:
@@ -140,7 +139,10 @@ class Lesson:
         return book
 
     def record(
-        self, model: Model | str | None = None, methods: Iterable[Any] = (_METHOD,), questions: Iterable[str] = ()
+        self,
+        model: Model | str | None = None,
+        methods: Iterable[Any] = (DEFAULT_METHOD,),
+        questions: Iterable[str] = (),
     ) -> Path:
         """Put each query exercise, and any other `questions`, to a model, and save its replies beside the lesson."""
         if self._number:
@@ -167,10 +169,10 @@ class Lesson:
         Without a `method`, it is that of whichever of ours was recorded.
         """
         model = self.model
-        for each in [] if method else [_METHOD, *METHODS]:
+        for each in [] if method else reversed(METHODS):
             with suppress(ModelError):
                 return self._ask(question, each, model)
-        return self._ask(question, method or _METHOD, model)
+        return self._ask(question, method or DEFAULT_METHOD, model)
 
     def _ask(self, question: int | str, method: Any, model: Model) -> Answer:
         if isinstance(question, str):

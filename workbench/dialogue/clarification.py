@@ -11,6 +11,7 @@ from sqlglot import exp
 from workbench.annotation.clause_text import listed, phrase
 from workbench.database import Database, Rows
 from workbench.errors import QueryError, SqlParseError
+from workbench.metrics.equality import comparable
 from workbench.metrics.results import same_rows
 from workbench.models import Watch
 from workbench.sql import clauses
@@ -89,9 +90,8 @@ def _agree(sql: str, rows: Rows, other_sql: str, other_rows: Rows) -> bool:
     if (len(rows.rows), len(rows.columns)) != (len(other_rows.rows), len(other_rows.columns)):
         return False
     both_sort = all(re.search(r"order\s+by", each, re.I) for each in (sql, other_sql))
-    return rows.rows == other_rows.rows or same_rows(
-        rows.rows, other_rows.rows, list(range(len(rows.rows))) if both_sort else None
-    )
+    one, other = comparable(rows, other_rows, is_tolerant=False)
+    return same_rows(one, other, list(range(len(one))) if both_sort else None)
 
 
 def _labels(queries: Sequence[str], schema: Names) -> list[str]:

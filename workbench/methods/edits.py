@@ -52,34 +52,40 @@ def carried(
     model: Call,
 ) -> Carried:
     """Each change goes into the question and into the later steps that the user did not write."""
-    texts = [single_line(step.question) for step in changes.steps]
-    has_whole = stand_alone and bool(before) and likeness(before[-1].question, question) >= _LIKE_THE_QUESTION
-    whole = changes.origins.index(len(before) - 1) if has_whole and len(before) - 1 in changes.origins else None
-    is_the_question = whole is not None and plain_words(before[-1].question) == plain_words(question)
     pending = [*changes.texts, *_dropped_columns(changes, before, question, sql, schema)]
+    last = len(before) - 1
+    ended_on_the_question = (
+        stand_alone and last >= 0 and likeness(before[last].question, question) >= _LIKE_THE_QUESTION
+    )
+    whole = None  # the place of the step that is the question word for word
+    if (
+        ended_on_the_question
+        and last in changes.origins
+        and plain_words(before[last].question) == plain_words(question)
+    ):
+        whole = changes.origins.index(last)
+
+    texts = [single_line(step.question) for step in changes.steps]
+    for first, change in pending:
+        for at in (at for at in range(first, len(texts)) if at not in changes.written and at != whole):
+            new = merged(texts[at], change)
+            if new is None and stand_alone and _builds_on(texts[at], change, texts[first - 1] if first else ""):
+                new = rewritten(texts[at], change, model)
+            texts[at] = new or texts[at]
+
+    if ended_on_the_question and last not in changes.origins:
+        whole = len(texts) - 1
+        # A step that the user did not write has the earlier changes in it by now.
+        pending = [(first, change) for first, change in pending if first <= whole and whole in changes.written]
+    if whole is not None and (whole in changes.written or last not in changes.origins):
+        question = texts[whole]
+        pending = [(first, change) for first, change in pending if not change.is_in(question)]
     problems = []
     for first, change in pending:
-        for at in range(first, len(texts)):
-            if at not in changes.written and not (at == whole and is_the_question):
-                builds_on_it = stand_alone and _builds_on(texts[at], change, texts[first - 1] if first else "")
-                texts[at] = (
-                    merged(texts[at], change) or (builds_on_it and rewritten(texts[at], change, model)) or texts[at]
-                )
-
-    is_cut_short = has_whole and whole is None
-    if is_cut_short:
-        question, pending = texts[-1], [each for each in pending if len(texts) - 1 in changes.written]
-    elif is_the_question and whole in changes.written:
-        question = texts[whole]
-    is_users = is_cut_short or (is_the_question and whole in changes.written)
-    for first, change in pending:
-        if is_users and (change.new == question or change.is_in(question) or (is_cut_short and first == len(texts))):
-            continue
         if (new := merged(question, change) or rewritten(question, change, model)) is None:
             problems.append("The model did not carry an edit into the question, so it may not have reached the SQL.")
-            new = f"{question} {change.new}".strip()
-        question = new
-        if whole is not None and is_the_question and first <= whole and whole not in changes.written:
+        question = new or f"{question} {change.new}".strip()
+        if whole is not None and first <= whole and whole not in changes.written:
             texts[whole] = question
 
     changed = {at for at, step in enumerate(changes.steps) if texts[at] != single_line(step.question)}

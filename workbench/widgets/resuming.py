@@ -5,7 +5,7 @@ screen, so the one that the cell makes when it is run again takes over its work.
 """
 
 import sys
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from workbench.widgets.panel import Panel
 
@@ -19,13 +19,13 @@ def earlier_screen(screen: P, *given: object) -> P | None:
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     if shell is None:
         return None
-    key = (type(screen), shell.history_manager.input_hist_raw[-1], *given)
+    key = (type(screen).__name__, shell.history_manager.input_hist_raw[-1], *given)
     run, earlier = _MADE.get(key, (shell.execution_count, screen))
     _MADE[key] = shell.execution_count, screen
-    if run == shell.execution_count or not earlier._seen or not isinstance(earlier, type(screen)):
+    if run == shell.execution_count or not earlier._seen:
         return None
     earlier.task.stop()
     screen._seen = dict(earlier._seen)  # so that it hands the work on in its turn
     screen.drafts.update(earlier.drafts)
     screen.task.tell("Your earlier work is back.")
-    return earlier
+    return cast(P, earlier)
