@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import workbench as wb
 from workbench.annotation.steps import read_columns, write_steps
+from workbench.methods.replies import finished_sql, why_no_sql
 from workbench.methods.step_replies import read_steps
 
 SQL = "SELECT name FROM author"
@@ -41,6 +42,25 @@ WRAPPINGS = [
     "```sql\n{}\n``` This lists them.",
     "{}\n* name is the author's name\n***",
     "{}\n> Note that it may be empty",
+    "[SQL]{}[/SQL]",
+    "[SQL] {} [/SQL] That is it.",
+    "[SQL]\n{}\n[/SQL]",
+    "[SQL] {}",
+    "{} [/SQL]",
+    "```sql\n{}\n[/SQL]\n```",
+    "<answer>{}</answer>",
+    "{}；",
+    "查询如下：{}。",
+    "```sql\n{}；\n```",
+    "{}<｜end▁of▁sentence｜>",
+    "{} # that's all",
+    "{}\nDone",
+    "{}\n\nExplanation:\nIt lists them.",
+    "```sql\nDROP TABLE IF EXISTS t;\nCREATE TABLE t (a INT);\nINSERT INTO t VALUES (1);\n{};\n```",
+    "Given\n```sql\n create table t (a int);\n```\nwe get\n```sql\n{}\n```",
+    "I will not DELETE or UPDATE anything.\n{}",
+    "Create a table of the names.\nUpdate the list, then set it aside.\n{}",
+    "From the table\n{}",
 ]
 QUERIES = [
     SQL,
@@ -110,6 +130,7 @@ def test_a_query_in_json(sql, wrapping):
     ("reply", "sql"),
     [
         ("SELECT a *\n 2 FROM t WHERE b\n > 3\n * 4\nThat is all.", "SELECT a * 2 FROM t WHERE b > 3 * 4"),
+        ("SELECT\n (SELECT 1)\n -\n (SELECT 2)\n AS gap", "SELECT (SELECT 1) - (SELECT 2) AS gap"),
         ("(SELECT a FROM t)\nUNION\n(SELECT b FROM u)", "(SELECT a FROM t) UNION (SELECT b FROM u)"),
         ("WITH -- tall\n t AS (SELECT 1)\nSELECT * FROM t", "WITH t AS (SELECT 1) SELECT * FROM t"),
         ("SELECT count(\\*) FROM a\\_b WHERE c = 'd\\_e'", "SELECT count(*) FROM a_b WHERE c = 'd\\_e'"),
@@ -148,7 +169,165 @@ def test_a_broken_or_tiny_query_is_still_the_models_query(sql):
 def test_any_reply_can_be_read(reply):
     sql = wb.extract_sql(reply)
     assert sql is None or sql.upper().lstrip("( ").startswith(("SELECT", "WITH"))
+    assert finished_sql(wb.Reply(reply, cut_off=True)) in (sql, None)
     assert all(step.question for step in read_steps(reply))
+
+
+INNER = "SELECT avg(year) FROM book"
+OUTER = f"SELECT title FROM book WHERE year > ({INNER})"
+OTHER = "SELECT title, year FROM book ORDER BY year"
+
+
+def fenced(*parts):
+    """Words and statements in turn."""
+    return "\n".join(f"```sql\n{part};\n```" if position % 2 else part for position, part in enumerate(parts))
+
+
+@pytest.mark.parametrize("opening", ["", "Here is the query:", "We compare each year with the mean:"])
+@pytest.mark.parametrize(
+    ("words", "second"),
+    [
+        ("This part gives the mean:", INNER),
+        ("Putting it together, this part gives the mean:", INNER.lower()),
+        ("The outer part is:", "SELECT title FROM book"),
+        ("It reads:", "FROM book"),
+        ("It tests:", f"WHERE year > ({INNER})"),
+        ("### Explanation\n\n1. First, the mean:", "SELECT avg(b.year) FROM book AS b"),
+        ("If you also want the years:", OTHER),
+        ("That lists them. If you want their number, the full query is:", f"SELECT count(*) FROM ({OUTER})"),
+        ("If years can be missing:", f"{OUTER} AND year IS NOT NULL"),
+        ("To verify it:", OTHER),
+        ("You can also delete them:", f"DELETE FROM book WHERE year > ({INNER})"),
+    ],
+)
+def test_what_is_added_to_an_answer_does_not_replace_it(opening, words, second):
+    assert wb.extract_sql(fenced(opening, OUTER, words, second)) == OUTER
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        ("Here is the query:", OUTER, "For PostgreSQL:", OTHER),
+        ("Here is a query for the mean:", INNER, "With that as a subquery:", OUTER),
+        ("First, use this query:", OTHER, "Then:", OUTER),
+        ("All books:", "SELECT title FROM book", "Only the late ones:", OUTER),
+        ("Here is the query:", OTHER, "Wait, that lists them all. Corrected:", OUTER),
+        ("", f"{OUTER} LIMIT 1", "Actually, no limit is needed:", OUTER),
+        ("Step 1:", INNER, "Step 2:", OUTER, "If you also want the years:", OTHER),
+        ("Step 1:", OTHER, "Or:", "SELECT 1", "The final query:", OUTER, "It uses", INNER),
+    ],
+)
+def test_a_reply_that_works_up_to_its_query_means_that_one(parts):
+    assert wb.extract_sql(fenced(*parts)) == OUTER
+
+
+WRITES = [
+    f"DELETE FROM book\nWHERE year < (\n{INNER}\n)",
+    f"UPDATE book\nSET year = (\n{INNER})",
+    f"UPDATE book b JOIN (\n{INNER}) m SET b.year = 1",
+    f"INSERT INTO old (year)\n{INNER}",
+    f"INSERT OR REPLACE INTO old\n\n{INNER}",
+    f"INSERT INTO old\nWITH m AS ({INNER})\nSELECT * FROM m",
+    f"insert into old\n{INNER.lower()}",
+    f"REPLACE INTO old\n{INNER}",
+    f"WITH m AS ({INNER})\nDELETE FROM book WHERE year IN (SELECT * FROM m)",
+    f"WITH m AS ({INNER})\nUPDATE book SET year = 1",
+    "WITH gone AS (DELETE FROM book RETURNING title)\nSELECT * FROM gone",
+    f"CREATE TABLE old AS\n{INNER}",
+    f"CREATE OR REPLACE VIEW old AS\n{INNER}",
+    f"MERGE INTO old USING (\n{INNER}) m ON true WHEN MATCHED THEN DELETE",
+    f"COPY (\n{INNER}) TO 'out.csv'",
+    "SELECT title INTO old FROM book",
+    f"DELETE FROM book WHERE year < ({INNER}",
+    "UPDATE book SET year = 1;\nSELECT * FROM book",
+    "DROP TABLE book",
+    "CREATE TABLE old (year INT)",
+]
+
+
+@pytest.mark.parametrize("sql", WRITES)
+@pytest.mark.parametrize("wrapping", ["{}", "Sure:\n```sql\n{};\n```", "Run `{}`.", "[SQL]{}[/SQL]", "json"])
+def test_a_statement_that_writes_gives_no_query_and_the_reason(sql, wrapping):
+    reply = json.dumps({"sql": sql}) if wrapping == "json" else wrapping.format(sql)
+    assert wb.extract_sql(reply) is None
+    assert "writes" in why_no_sql(reply)
+
+
+def test_the_explanation_of_a_write_is_no_query_either():
+    assert wb.extract_sql(fenced("", f"DELETE FROM book WHERE year < ({INNER})", "This finds the mean:", INNER)) is None
+
+
+@pytest.mark.parametrize("reply", [None, "I cannot delete from that table.", SQL])
+def test_no_reason_is_made_up(reply):
+    assert why_no_sql(reply) == ""
+
+
+def test_a_subquery_is_never_taken_for_a_query_that_cannot_be_read():
+    assert wb.extract_sql(f"I think {OUTER} is what you want here") is None
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "FROM game\nSELECT title",
+        "from game\nselect title\nwhere year > 2000",
+        "FROM game\nWHERE year > (SELECT avg(year) FROM game)",
+        "WITH a AS (FROM game)\nFROM a",
+        "PIVOT game\nON year\nUSING sum(price)",
+        "PIVOT (SELECT * FROM game)\nON year\nUSING count(*)",
+        "UNPIVOT game\nON a, b\nINTO NAME kind VALUE amount",
+        "SUMMARIZE game",
+        "VALUES (1), (2)",
+        "SELECT $$a;b$$\nFROM game",
+        "SELECT $x$it's -- $$;  kept$x$\nFROM game",
+        "SELECT title FROM game\nWHERE title = E'it\\'s;  ok'",
+        "SELECT title FROM game\nWHERE path LIKE'a\\'\nAND year > 1",
+        "SELECT data #>> '{a,b}'\nFROM game",
+        "SELECT title FROM game\nASOF JOIN price ON game.day >= price.day",
+        "SELECT title FROM game\nTABLESAMPLE SYSTEM (10)",
+        "SELECT replace(title, 'DELETE FROM', 'x') AS \"into\"\nFROM game",
+    ],
+)
+@pytest.mark.parametrize(
+    "wrapping", ["{};", "Here:\n```sql\n{}\n```", "It is this:\n{}\nThat is all.", "[SQL]{}[/SQL]"]
+)
+def test_a_query_of_any_dialect_comes_out_whole(sql, wrapping):
+    assert wb.extract_sql(wrapping.format(sql)) == sql.replace("\n", " ")
+
+
+def test_a_comment_with_a_hash_does_not_end_a_query():
+    assert wb.extract_sql("SELECT a FROM t # it's all\nWHERE b = 1") == "SELECT a FROM t WHERE b = 1"
+
+
+@pytest.mark.parametrize("reply", [" name\nFROM author", "1. Start with `FROM author`.", "From authors\n"])
+def test_a_clause_alone_is_no_query(reply):
+    assert wb.extract_sql(reply) is None
+
+
+@pytest.mark.parametrize(
+    "whole",
+    [
+        "{};\nThat counts them.",
+        "{}\n\nThat counts them.",
+        "{}\n### Question: Who?\nSELECT name FROM author",
+        "Here:\n```sql\n{}\n```\nThat counts them.",
+        "It is `{}`, which counts them.",
+        "[SQL]{}[/SQL] That counts them.",
+        '{{"sql": "{}"}} That counts them.',
+        "Step 1:\n```sql\nSELECT * FROM customer\n```\nThe final query:\n```sql\n{}\n```\nThat counts them.",
+    ],
+)
+@pytest.mark.parametrize("gap", [" ", "\n", " -- in town\n"])
+def test_a_reply_cut_off_anywhere_gives_its_whole_query_or_none(whole, gap):
+    sql = "SELECT count(*) FROM customer WHERE city = 'a; b' AND age > 10"
+    text = whole.format(sql.replace(" WHERE", f"{gap}WHERE").replace(" AND", f"{gap}AND"))
+    found = [finished_sql(wb.Reply(text[:end], cut_off=True)) for end in range(len(text) + 1)]
+    assert set(found) == {None, sql}
+    assert found[-1] == sql
+
+
+def test_a_reply_that_ended_by_itself_needs_no_closing_mark():
+    assert finished_sql(wb.Reply(SQL)) == SQL
 
 
 def test_steps_as_chat_models_write_them():

@@ -6,22 +6,20 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice, pairwise
-from typing import Any
-
-import sqlglot
+from typing import Any, NamedTuple
 
 from workbench.errors import InputError
-from workbench.sql.text import Lexeme, has_valid_syntax, lex, one_line
+from workbench.models import Reply
+from workbench.sql.statements import CLOSING_MARK, JOINING_WORDS, MAX_STATEMENTS, Statement, in_prose, in_script, parses
+from workbench.sql.text import lex
 
 MAX_REPLY_CHARACTERS = 1_000_000
 CONCLUSION = "# Thus, the answer for the question is:"
 CONCLUSION_LINE = re.compile(r"^[#* \t]*Thus,? the answer\b[^:\n]*:?", re.I | re.M)
 
-_MAX_CANDIDATES = 200
-_LONGEST_FOREIGN_QUERY = 20_000
 _THINKING_END = re.compile(r"</(?:think|thinking|reasoning)>", re.I)
 _THINKING_START = re.compile(r"<(?:think|thinking|reasoning)>", re.I)
 _NEXT_EXAMPLE = re.compile(r"^(?:#+ *Question:|#+ *\w+ SQL tables|CREATE TABLE )", re.M)
@@ -31,34 +29,53 @@ _FENCE = re.compile(
     re.S,
 )
 _JSON_START = re.compile(r"(?:^|:|```\w*)[ \t\[]*(?=\{\s*\")", re.M)
-_ALTERNATIVE = re.compile(r"^\W*(?:alternative|another (?:way|option)|or,|you (?:could|can) also)", re.I | re.M)
-_GAP = r"(?:\s|--[^\n]*|/\*[^*]*\*/)++"
-_QUERY_START = re.compile(
-    r"^[ \t]*\((?=\s*SELECT\b[^;]{0,2000}?\)\s*(?:UNION|INTERSECT|EXCEPT)\b)|\bSELECT\b"
-    rf'|\bWITH{_GAP}(?:RECURSIVE{_GAP})?(?:"[^"\n]+"|[^\s(]+)\s*(?:\([^()]*\)\s*)?AS\b[\w\s]{{0,20}}\(',
+_TAGGED = re.compile(r"[\[<](?:SQL|query|answer|final_answer)[\]>](.*?)(?:[\[<]/\w+[\]>]|\Z)", re.I | re.S)
+_SET_UP = re.compile(r"CREATE TABLE (?:IF NOT EXISTS )?[^(]*?(?<! AS)(?<! AS )\((?! ?SELECT)|DROP TABLE IF", re.I)
+
+# What the words before a statement say about it.
+_ASIDE = re.compile(
+    r"(?:^|[.!] )\W*(?:alternative|another\b|or\b|optional|bonus|also\b|in case|note\b|tip\b|if\b[^.\n]*:\s*\Z)"
+    r"|\b(?:if|should) your?\b|\b(?:could|can|might|may|to) also\b|\b(?:equivalent|to (?:verify|check|test))\b",
     re.I | re.M,
 )
-_CLOSING_MARK = re.compile(r"```|~~~|</[A-Za-z]|<\||\*\*(?:\s|$)")
-_JOINING_WORDS = frozenset(
-    "FROM WHERE GROUP ORDER BY HAVING LIMIT OFFSET JOIN INNER LEFT RIGHT FULL CROSS NATURAL OUTER ON USING AND OR NOT "
-    "IN IS LIKE BETWEEN AS UNION INTERSECT EXCEPT ALL CASE WHEN THEN ELSE OVER WINDOW DISTINCT EXISTS "
-    "COLLATE ESCAPE GLOB NULLS FILTER QUALIFY ILIKE FETCH".split()
+_EXPLAINS = re.compile(r"\b(?:explanation|breakdown|how (?:it|this) works|subquery|inner query|for example)\b", re.I)
+_SETTLES = re.compile(
+    r"\b(?:final|corrected|correction|correct (?:query|sql|version)|fix(?:ed)?|revised|mistake|wrong|incorrect|wait"
+    r"|actually|should be|(?:full|complete|whole) (?:sql|query)|together|combin\w+|the answer|therefore|thus)\b",
+    re.I,
 )
-_OPERATORS = frozenset([*",(=<>+-/%", "<=", ">=", "<>", "!=", "==", "||"])
+_PRESENTS = re.compile(r"\A\W*\Z|\b(?:here|following|below|use|answer|solution|query|sql)\b[^.\n]*\W*\Z", re.I)
+_IS_A_STEP = re.compile(
+    r"(?:^\W*(?:\d+[.)]|step|first|start|begin|next|then|now)|\bfirst,|\b(?:we|i|'s) first)", re.I | re.M
+)
+
+
+class _Found(NamedTuple):
+    statement: Statement
+    introduction: str  # the words since the statement before it
+    after: str  # the rest of the reply
 
 
 def extract_sql(reply: str | None) -> str | None:
     """The reply's query on one line, without comments or a closing semicolon; None when it holds no query."""
-    if reply and len(reply) > MAX_REPLY_CHARACTERS:
-        raise InputError(f"The reply has {len(reply):,} characters; at most {MAX_REPLY_CHARACTERS:,} can be read.")
-    for example in islice(_examples(without_thinking(reply or "")), _MAX_CANDIDATES):
-        conclusion = CONCLUSION_LINE.search(example)
-        # The concluding line repeats the question, which may read like SQL, so it counts only in capitals.
-        same_line, _, below = example[conclusion.end() :].partition("\n") if conclusion else ("", "", "")
-        concluded = f"{same_line}\n{below}" if re.match(r"\W*(SELECT|WITH|```)", same_line) else below
-        if sql := _final_query(concluded, first=True) or _final_query(example):
-            return sql
-    return None
+    found = _answer(reply or "")
+    return found.statement.sql if found and not found.statement.writes else None
+
+
+def finished_sql(reply: Reply) -> str | None:
+    """Like `extract_sql`, but a reply that was cut off gives its query only if it had plainly got past it."""
+    found = _answer(reply.text)
+    if not found or found.statement.writes or (reply.cut_off and not _is_finished(found)):
+        return None
+    return found.statement.sql
+
+
+def why_no_sql(reply: str | None) -> str:
+    """Why `extract_sql` takes no query from a reply, in a sentence; empty if there is no particular reason."""
+    found = _answer(reply or "")
+    if found and found.statement.writes:
+        return "The reply's SQL writes to the database. Only a query that reads is run."
+    return ""
 
 
 def without_thinking(reply: str) -> str:
@@ -84,71 +101,123 @@ def _cut_before(pattern: re.Pattern[str], text: str) -> list[str]:
 def _outside_queries(pattern: re.Pattern[str], text: str) -> list[re.Match[str]]:
     """A mark means nothing in a string or a comment of a fenced query."""
     matches = list(pattern.finditer(text))
-    for fence in islice(_FENCE.finditer(text), _MAX_CANDIDATES) if matches else ():
-        if pattern.search(fence[1]) and _whole_query(fence[1]):
+    for fence in islice(_FENCE.finditer(text), MAX_STATEMENTS) if matches else ():
+        if pattern.search(fence[1]) and any(parses(each.sql) for each in in_script(fence[1])):
             quiet = [each for each in lex(fence[1]) if each.kind in ("comment", "string", "quoted")]
-            for lexeme in quiet[:_MAX_CANDIDATES]:
+            for lexeme in quiet[:MAX_STATEMENTS]:
                 matches = [each for each in matches if not lexeme.start < each.end() - fence.start(1) <= lexeme.end]
     return matches
 
 
-def _final_query(text: str, first: bool = False) -> str | None:
-    """A reply that opens with a query means that one; a reply that works up to it means its last."""
-    first = first or bool(_QUERY_START.match(text.lstrip()))
-    for part in _cut_before(_ALTERNATIVE, text)[:_MAX_CANDIDATES]:
-        unfenced = re.split("```|~~~", part, maxsplit=1)[0]
-        opens = first and any(_queries(unfenced, standing_alone=True))
-        found = (
-            list(islice(_queries(part, standing_alone=True), opens))
-            or [sql for block in _FENCE.findall(part)[-_MAX_CANDIDATES:] if (sql := _query_of_block(block))]
-            or list(_queries_in_json(part))
-            or list(_queries(part, standing_alone=True))
-            or list(_queries(part))
-        )
-        if found:
-            return found[0 if first else -1]
-    return None
+def _answer(reply: str) -> _Found | None:
+    """The statement that a reply means. Tables that it only creates are an echo of the prompt, if a query follows."""
+    if len(reply) > MAX_REPLY_CHARACTERS:
+        raise InputError(f"The reply has {len(reply):,} characters; at most {MAX_REPLY_CHARACTERS:,} can be read.")
+    examples, set_up = _examples(without_thinking(reply)), None
+    for number, example in enumerate(examples[:MAX_STATEMENTS], 1):
+        conclusion = CONCLUSION_LINE.search(example)
+        # The concluding line repeats the question, which may read like SQL, so it counts only in capitals.
+        same_line, _, below = example[conclusion.end() :].partition("\n") if conclusion else ("", "", "")
+        concluded = f"{same_line}\n{below}" if re.match(r"\W*(SELECT|WITH|```)", same_line) else below
+        if found := _chosen(concluded, is_concluded=True) or _chosen(example):
+            if not _SET_UP.match(found.statement.sql):
+                return found._replace(after=found.after + "".join(examples[number:]))
+            set_up = found
+    return set_up
 
 
-def _query_of_block(block: str) -> str | None:
-    return _whole_query(block) or next(_queries(block, standing_alone=True), None)
+def _chosen(text: str, is_concluded: bool = False) -> _Found | None:
+    """Statements in fences come before those in JSON, those on lines of their own, and those within a sentence."""
+    loose = _without_set_up(in_prose(text))
+    alone = [each for each in loose if each.stands_alone]
+    # A model that continues a document gives its answer at once. What follows is its running on.
+    if alone and not re.search("```|~~~" if is_concluded else r"\S", text[: alone[0].start]):
+        return _Found(alone[0], "", text[alone[0].end :])
+    statements = list(_in_blocks(_FENCE, text)) or list(_in_blocks(_TAGGED, text)) or list(_in_json(text))
+    chosen, end = None, 0
+    for statement in (statements or alone or loose)[: 1 if is_concluded else None]:
+        introduction = re.sub(r"(?:```+|~~~+)\w*", "", text[end : statement.start]).strip()
+        found, end = _Found(statement, introduction, text[statement.end :]), statement.end
+        if chosen is None or _replaces(found, chosen):
+            chosen = found
+    return chosen
 
 
-def _whole_query(block: str) -> str | None:
-    """The first statement that is a query, if it parses as it stands. Then no guess about its end is needed."""
-    ends = [lexeme.start for lexeme in lex(block) if lexeme.text == ";"][:_MAX_CANDIDATES]
-    statements = (_cleaned(block[start + 1 : end]) for start, end in pairwise([-1, *ends, len(block)]))
-    sql = next((each for each in statements if re.match(r"[( ]*(SELECT|WITH|VALUES)\b", each, re.I)), None)
-    return sql if sql and (has_valid_syntax(sql) or _parses_elsewhere(sql)) else None
+def _replaces(later: _Found, earlier: _Found) -> bool:
+    """Whether a reply works up to the later statement, or only adds it to an answer that it has given."""
+    old, new = _words(earlier.statement), _words(later.statement)
+    last_paragraph = later.introduction.rpartition("\n\n")[2]
+    if _SET_UP.match(earlier.statement.sql):
+        return True
+    if _SET_UP.match(later.statement.sql) or _ASIDE.search(last_paragraph):
+        return False
+    if new.find(old) > 0 and not _ASIDE.search(later.introduction):
+        return True
+    if old.find(new) > 0:
+        return False
+    if _SETTLES.search(last_paragraph):
+        return True
+    if new in old or _ASIDE.search(later.introduction):
+        return False
+    if _IS_A_STEP.search(earlier.introduction.rpartition("\n\n")[2]):
+        return True
+    is_given = _PRESENTS.search(earlier.introduction[-300:]) or _SETTLES.search(earlier.introduction)
+    return not is_given and not _EXPLAINS.search(later.introduction)
 
 
-def _parses_elsewhere(sql: str) -> bool:
-    for dialect in ("postgres", "duckdb") if len(sql) < _LONGEST_FOREIGN_QUERY else ():
-        with suppress(sqlglot.errors.SqlglotError, RecursionError):
-            return isinstance(sqlglot.parse_one(sql, dialect=dialect), (sqlglot.exp.Select, sqlglot.exp.SetOperation))
-    return False
+def _words(statement: Statement) -> str:
+    return f" {' '.join(lexeme.text.lower() for lexeme in lex(statement.sql))} "
 
 
-def _cleaned(sql: str) -> str:
-    """On one line, and without Markdown's backslashes, which outside a string are never SQL."""
-    for lexeme in [each for each in lex(sql) if each.text == "\\"][_MAX_CANDIDATES::-1] if "\\" in sql else ():
-        if sql[lexeme.end : lexeme.end + 1] in tuple("_*<>()|"):
-            sql = sql[: lexeme.start] + sql[lexeme.end :]
-    return one_line(sql)
+def _is_finished(found: _Found) -> bool:
+    """Whether something other than SQL follows the query, and the reply was not on its way to another."""
+    after = found.after.lstrip()
+    sentence = re.match(r"([A-Z][a-z]+)\W+\w", after)
+    is_closed = (
+        CLOSING_MARK.match(after)
+        or _NEXT_EXAMPLE.match(after)
+        or found.after.startswith(("`", "}"))
+        or (sentence and sentence[1].upper() not in JOINING_WORDS)
+    )
+    is_a_step = _IS_A_STEP.search(found.introduction.rpartition("\n\n")[2]) and not _SETTLES.search(found.introduction)
+    goes_on = is_a_step or _SETTLES.search(_examples(after)[0].rstrip().rpartition("\n\n")[2])
+    return bool(is_closed) and not goes_on and parses(found.statement.sql)
 
 
-def _queries_in_json(text: str) -> Iterator[str]:
-    """For each JSON object, the query under the key that best says "the answer"."""
+def _without_set_up(statements: Iterable[Statement]) -> list[Statement]:
+    """Models like to create and fill a sample table before they query it."""
+    statements = list(statements)
+    queries = [each for each in statements if not each.writes]
+    return queries if queries and _SET_UP.match(statements[0].sql) else statements
+
+
+def _in_blocks(block: re.Pattern[str], text: str) -> Iterator[Statement]:
+    """The first statement of each block."""
+    for match in islice(block.finditer(text), MAX_STATEMENTS):
+        for sql, start, end, _ in _without_set_up(in_script(match[1]))[:1]:
+            yield Statement(sql, match.start(1) + start, match.start(1) + end)
+
+
+def _in_json(text: str) -> Iterator[Statement]:
+    """For each JSON object, the statement under the key that best says "the answer"."""
     end = 0
-    for match in islice(_JSON_START.finditer(text), _MAX_CANDIDATES):
+    for match in islice(_JSON_START.finditer(text), MAX_STATEMENTS):
         with suppress(ValueError, RecursionError):
             if match.end() >= end:
                 content, end = json.JSONDecoder(strict=False).raw_decode(text, match.end())
                 texts = sorted(
                     _texts(content), key=lambda each: ("final" in each[0], "sql" in each[0], "query" in each[0])
                 )
-                queries = (_whole_query(value) or _final_query(value) for _, value in texts[::-1][:_MAX_CANDIDATES])
-                yield from islice(filter(None, queries), 1)
+                for found in islice(filter(None, (_in_value(value) for _, value in texts[::-1][:MAX_STATEMENTS])), 1):
+                    yield Statement(found.sql, match.end(), end - 1)
+
+
+def _in_value(text: str) -> Statement | None:
+    whole = next(in_script(text), None)
+    if whole and not text[: whole.start].strip():
+        return whole
+    found = _chosen(text)
+    return found.statement if found else None
 
 
 def _texts(content: Any, key: str = "") -> Iterator[tuple[str, str]]:
@@ -157,70 +226,3 @@ def _texts(content: Any, key: str = "") -> Iterator[tuple[str, str]]:
     elif isinstance(content, dict | list):
         for name, value in content.items() if isinstance(content, dict) else ((key, each) for each in content):
             yield from _texts(value, name)
-
-
-def _queries(text: str, standing_alone: bool = False) -> Iterator[str]:
-    end = 0
-    for match in islice(_QUERY_START.finditer(text), _MAX_CANDIDATES):
-        start = match.start()
-        before = text[text.rfind("\n", 0, start) + 1 : start].strip()
-        if start < end or before.startswith("--") or (standing_alone and before):
-            continue
-        length = _query_length(text[start:], in_backticks=before.endswith("`"))
-        sql = _cleaned(text[start : start + length])
-        if before.endswith('"') and sql.count('"') % 2:
-            sql = sql[: sql.rindex('"')]
-        if sql.endswith(".") and not sql[:4].istitle() and has_valid_syntax(sql[:-1]):
-            sql = sql[:-1]  # the full stop of a sentence around it
-        if _is_query(sql, before):
-            end = start + length
-            yield sql
-
-
-def _is_query(sql: str, before: str) -> bool:
-    """English can start with "Select" too. In capitals and set apart it counts even when broken, so it can be shown."""
-    set_apart = not before or before.endswith((":", "`", ">", '"', "**"))
-    if sql.lstrip("( ")[:4].isupper() and set_apart:
-        return len(sql.split()) > 1
-    reads_a_table = any(lexeme.text.upper() == "FROM" for lexeme in lex(sql))
-    if not has_valid_syntax(sql):
-        return not before and sql[:4].islower() and reads_a_table and not sql.endswith((".", "?"))
-    return (set_apart or sql[:4].isupper()) and (reads_a_table or (not before and not sql.split()[-1].isalpha()))
-
-
-def _query_length(text: str, in_backticks: bool) -> int:
-    if in_backticks and "`" in text:
-        text = text[: text.index("`")]
-    previous: Lexeme | None = None
-    depth = 0
-    awaits_select = text[:4].upper() == "WITH"
-    for lexeme in lex(text):
-        if lexeme.kind == "comment":
-            continue
-        word = lexeme.text.upper()
-        if previous:
-            starts_line = "\n" in text[previous.end : lexeme.start]
-            if word in (";", "#") or (word == ")" and not depth) or _CLOSING_MARK.match(text, lexeme.start):
-                break
-            if starts_line and depth <= 0 and not awaits_select and not _continues(text, previous, lexeme):
-                break
-        depth += (word == "(") - (word == ")")
-        awaits_select = awaits_select and not (word == "SELECT" and depth == 0)
-        previous = lexeme
-    return previous.end if previous else 0
-
-
-def _continues(text: str, previous: Lexeme, lexeme: Lexeme) -> bool:
-    """Whether a line that starts with `lexeme` still belongs to the query."""
-    leads_on = previous.text.upper() in _JOINING_WORDS | _OPERATORS | {"SELECT", "*"}
-    if leads_on or lexeme.text in _OPERATORS - {"-", "(", ">"}:
-        return True
-    if lexeme.text.upper() not in _JOINING_WORDS | {"END", "ASC", "DESC", "-", "*", ">"}:
-        return False
-    line = text[lexeme.start :].partition("\n")[0].rstrip("; \r")
-    return (
-        lexeme.text.isupper()
-        or (lexeme.kind == "word" and not line.partition(" ")[2])
-        or has_valid_syntax(text[: lexeme.start] + line)
-        or (lexeme.text.islower() and not line.endswith((".", ":")))
-    )

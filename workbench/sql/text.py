@@ -6,7 +6,7 @@
 
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from functools import lru_cache
 from typing import NamedTuple
@@ -16,15 +16,20 @@ from workbench.sql.dialects import QuotedName
 _COMMENT = r"--[^\n]*|/\*.*?(?:\*/|\Z)"
 _STRING = r"'(?:[^']|'')*+'"
 _QUOTED = r'"(?:[^"]|"")*+"|`(?:[^`]|``)*+`|\[[^\[\]]*+\]'
+# PostgreSQL and DuckDB also have E'it\'s' and $tag$text$tag$.
+_ESCAPE_STRING = r"(?<=\b[eE])'(?:[^'\\]|\\.|'')*+'"
+_DOLLAR_STRING = r"(?P<tag>\$(?:[^\W\d]\w*)?\$).*?(?:(?P=tag)|\Z)"
 _LEXEME = re.compile(
-    rf"(?P<comment>{_COMMENT})|(?P<string>{_STRING})|(?P<quoted>{_QUOTED})"
+    rf"(?P<comment>{_COMMENT})|(?P<string>{_ESCAPE_STRING}|{_STRING}|{_DOLLAR_STRING})|(?P<quoted>{_QUOTED})"
     r"|(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?(?!\w))|(?P<word>\w[\w$]*)"
     r"|(?P<symbol><=|>=|<>|!=|==|\|\||\S)",
     re.DOTALL,
 )
 UP_TO_A_SEMICOLON = re.compile(rf"(?:[^;'\"`\[/-]++|{_COMMENT}|{_STRING}|{_QUOTED}|[^;])*+;", re.DOTALL)
-_SPACED_OPERATOR = re.compile(r"([<>!])\s+=")
-_TEXT_OR_SPACED_OPERATOR = re.compile(rf"({_COMMENT}|{_STRING}|{_QUOTED})|{_SPACED_OPERATOR.pattern}", re.DOTALL)
+_SPACED_OPERATOR = re.compile(r"[<>!]\s+=")
+_TEXT_OR_SPACED_OPERATOR = re.compile(
+    rf"({_COMMENT}|{_ESCAPE_STRING}|{_STRING}|{_DOLLAR_STRING}|{_QUOTED})|(?P<operator>[<>!])\s+=", re.DOTALL
+)
 _CLAUSE_WORDS = {"SELECT", "FROM", "JOIN", "WHERE", "GROUP", "HAVING", "ORDER", "LIMIT", "UNION", "INTERSECT", "EXCEPT"}
 _JOIN_KINDS = {"INNER", "LEFT", "RIGHT", "FULL", "OUTER", "CROSS", "NATURAL"}
 
@@ -36,9 +41,9 @@ class Lexeme(NamedTuple):
     end: int
 
 
-def lex(sql: str) -> Iterator[Lexeme]:
+def lex(sql: str, start: int = 0) -> Iterator[Lexeme]:
     """Split text into SQL lexemes, leaving out white space. A quote that is never closed comes as a symbol."""
-    for match in _LEXEME.finditer(sql):
+    for match in _LEXEME.finditer(sql, start):
         yield Lexeme(match.lastgroup or "", match.group(), match.start(), match.end())
 
 
@@ -46,17 +51,21 @@ def close_operators(sql: str) -> str:
     """Mend `> =`, `< =` and `! =`, as SParC and CoSQL write them, outside strings."""
     if not _SPACED_OPERATOR.search(sql):
         return sql
-    return _TEXT_OR_SPACED_OPERATOR.sub(lambda match: match[1] or f"{match[2]}=", sql)
+    return _TEXT_OR_SPACED_OPERATOR.sub(lambda match: match[1] or f"{match['operator']}=", sql)
 
 
 def one_line(sql: str) -> str:
     """Drop comments and reduce each gap between lexemes to one space. Strings are left as they are."""
+    return joined(lexeme for lexeme in lex(sql) if lexeme.kind != "comment")
+
+
+def joined(lexemes: Iterable[Lexeme]) -> str:
+    """Lexemes as text, with one space wherever something stood between them."""
     parts: list[str] = []
     end = 0
-    for lexeme in lex(sql):
-        if lexeme.kind != "comment":
-            parts.append(" " + lexeme.text if parts and lexeme.start > end else lexeme.text)
-            end = lexeme.end
+    for lexeme in lexemes:
+        parts.append(" " + lexeme.text if parts and lexeme.start > end else lexeme.text)
+        end = lexeme.end
     return "".join(parts)
 
 
