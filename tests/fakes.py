@@ -29,7 +29,7 @@ class Scripted:
 
 
 class ScriptedServer(ThreadingHTTPServer):
-    """`respond(body)` gives a status and either a JSON object or a list of chunks to stream."""
+    """`respond(body)` gives a status and a JSON object, a list of chunks to stream, or the bytes of a web page."""
 
     daemon_threads = True
 
@@ -38,6 +38,7 @@ class ScriptedServer(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.bodies, self.heads = [], []
         self.retry_after_ms = 1
+        self.before_a_chunk = lambda chunk: None
         self.respond = lambda body: (200, chat_chunks("SELECT 1"))
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -60,13 +61,19 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.bodies.append(body)
         self.server.heads.append((self.path, self.headers))
         status, content = self.server.respond(body)
-        streams = isinstance(content, list)
+        kind = {list: "text/event-stream", bytes: "text/html"}.get(type(content), "application/json")
         self.send_response(status)
-        self.send_header("Content-Type", "text/event-stream" if streams else "application/json")
+        self.send_header("Content-Type", kind)
         self.send_header("Retry-After-Ms", str(self.server.retry_after_ms))
+        if status == 307:
+            self.send_header("Location", content)
         self.end_headers()
-        text = "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in content) if streams else json.dumps(content)
-        self.wfile.write(text.encode())
+        if isinstance(content, list):
+            for chunk in content:
+                self.server.before_a_chunk(chunk)
+                self.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
+        else:
+            self.wfile.write(content if isinstance(content, bytes) else json.dumps(content).encode())
 
     def log_message(self, *arguments):
         pass

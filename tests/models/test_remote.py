@@ -1,3 +1,5 @@
+import json
+import queue
 import socket
 import sqlite3
 import subprocess
@@ -6,6 +8,7 @@ import threading
 import time
 import traceback
 from contextlib import closing
+from dataclasses import replace
 from itertools import pairwise
 
 import pytest
@@ -152,9 +155,8 @@ def test_the_cache_is_per_model_and_server(server, monkeypatch, private_home):
 
 
 def test_cache_keys_stay_as_released():
-    assert (
-        wb.Request("a", hints=("b",)).key("hf:m") == "ba4b7fc012f544c7f7244a65203f7b6bf958ff0d4f1dee5092f92ad4e25e03af"
-    )
+    request = wb.Request("a", hints=("b",), chosen=("max_tokens",))
+    assert request.key("hf:m") == "ba4b7fc012f544c7f7244a65203f7b6bf958ff0d4f1dee5092f92ad4e25e03af"
 
 
 @given(st.lists(st.text("ab\n#", max_size=4)))
@@ -281,16 +283,270 @@ def test_a_users_own_field_is_sent_and_never_dropped_in_silence(server, books):
     assert [body["top_k"] for body in server.bodies] == [3]
 
 
-def test_a_prompt_that_the_server_cut_is_warned_of_and_not_cached(server, books):
-    def ask(read):
-        usage = {"choices": [], "usage": {"prompt_tokens": read, "completion_tokens": 2}}
-        server.respond = lambda body: (200, [*chat_chunks("SELECT 1"), usage])
-        return wb.ask("Which?", books, "standard", "openai:m", watch=wb.Watch(on_notice=notices.append))
+def with_usage(chunks, read, written, total=None, **more):
+    usage = {"prompt_tokens": read, "completion_tokens": written, "total_tokens": total or read + written}
+    return 200, [*chunks, {"choices": [], "usage": usage, **more}]
 
-    notices = []
-    assert ask(100).problems == notices and "read 100 tokens" in notices[0]
-    again = ask(700)
-    assert (again.source, again.problems, len(notices)) == ("live", [], 1)
+
+def cutting(window, kept, **more):
+    """Like Ollama, it reads only `kept` tokens of a prompt that is over its window. Here a character is a token."""
+
+    def respond(body):
+        size = len(body["messages"][0]["content"])
+        return with_usage(chat_chunks("SELECT 1"), size if size <= window else kept, 2, **more)
+
+    return respond
+
+
+def of_size(size):
+    return wb.Request(("customers " * size)[: size - 2], instruction="I")
+
+
+@pytest.mark.parametrize(
+    "respond",
+    [
+        cutting(100, 100),
+        cutting(4096, 4096),
+        cutting(4096, 4095),
+        cutting(4096, 2050),
+        cutting(3000, 1502, system_fingerprint="fp_ollama"),
+    ],
+)
+def test_a_prompt_that_the_server_cut_is_an_error_and_not_cached(server, respond):
+    server.respond = respond
+    with pytest.raises(ContextWindowError, match="cut the prompt"):
+        load_model("openai:m").complete(of_size(5000), wb.Watch())
+    server.respond = cutting(8192, 8192)
+    assert load_model("openai:m").complete(of_size(5000), wb.Watch()).source == "live"
+
+
+def test_a_prompt_whose_size_only_looks_like_a_window_is_answered(server):
+    server.respond = cutting(8192, 8192, system_fingerprint="fp_ollama")
+    replies = [load_model("openai:m").complete(of_size(size), wb.Watch()) for size in (2048, 1500)]
+    assert [reply.prompt_tokens for reply in replies] == [2048, 1500]
+    assert len(server.bodies) == 3  # the shorter one needs no check
+
+
+WHOLE = "SELECT count(*) FROM customer WHERE city = 'Denver'"
+HALF = "SELECT count(*) FROM customer"
+
+
+def hidden_thinker(finish="length", needs=900, counts=True):
+    """Like Gemini, it charges a thought to the limit, and shows it only in the total."""
+
+    def respond(body):
+        is_cut = body["max_tokens"] < needs
+        chunks = chat_chunks(HALF, finish=finish)[:-1] if is_cut else chat_chunks(WHOLE)[:-1]
+        return with_usage(chunks, 11, 7, 11 + min(needs, body["max_tokens"] - 4)) if counts else (200, chunks)
+
+    return respond
+
+
+@pytest.mark.parametrize("respond", [hidden_thinker(), hidden_thinker("stop"), hidden_thinker(counts=False)])
+def test_a_thought_that_the_server_hides_gets_room(server, respond):
+    server.respond = respond
+    assert [(reply.text, reply.source) for reply in (complete(), complete())] == [(WHOLE, "live"), (WHOLE, "cached")]
+
+
+@pytest.mark.parametrize("finish", ["length", "stop"])
+def test_a_reply_that_is_cut_off_even_so_says_it_and_is_not_cached(server, finish):
+    server.respond = hidden_thinker(finish, needs=50_000)
+    assert [(reply.cut_off, reply.source) for reply in (complete(), complete())] == [(True, "live")] * 2
+
+
+def test_a_cut_off_reply_in_an_older_cache_is_asked_for_again(server, private_home):
+    complete()
+    with closing(sqlite3.connect(private_home / "replies.sqlite")) as cache, cache:
+        cache.execute("UPDATE reply SET reply = ?", [json.dumps(wb.Reply(HALF, cut_off=True).stored())])
+    server.respond = hidden_thinker()
+    assert [(reply.text, reply.source) for reply in (complete(), complete())] == [(WHOLE, "live"), (WHOLE, "cached")]
+
+
+def test_a_thought_that_the_chat_template_opened_gets_room(server):
+    start = f"Perhaps this will do:\n{HALF};\nBut then"
+    whole = chat_chunks(start, " no.</think>\n", WHOLE)
+    server.respond = lambda body: (200, whole if body["max_tokens"] > 1000 else chat_chunks(start, finish="length"))
+    assert complete().text == WHOLE
+
+
+def test_a_model_that_only_runs_on_is_given_room_once(server):
+    server.respond = lambda body: (200, chat_chunks("a" * body["max_tokens"], finish="length"))
+    assert [len(complete().text) for _ in range(2)] == [50, 50]
+    assert [body["max_tokens"] for body in server.bodies] == [50, 8050, 50]
+
+
+def refusing(*names):
+    def respond(body):
+        refused = next((name for name in names if name in body), None)
+        return refusal(f"Unsupported parameter: '{refused}'") if refused else (200, chat_chunks("SELECT 1"))
+
+    return respond
+
+
+@pytest.mark.parametrize(
+    ("decoding", "fields"),
+    [
+        ({"temperature": 0.2}, ["temperature"]),
+        ({"thinking": False}, ["chat_template_kwargs", "reasoning_effort"]),
+        ({"thinking": True}, ["chat_template_kwargs", "reasoning_effort"]),
+    ],
+)
+def test_a_users_setting_that_is_refused_is_an_error(server, books, decoding, fields):
+    server.respond = refusing(*fields)
+    wb.ask("Which?", books, "standard", "openai:m")  # what is learnt here must not drop it either
+    for _ in range(2):
+        with pytest.raises(wb.ModelError, match=f"refuses your setting '{next(iter(decoding))}'"):
+            wb.ask("Which?", books, "standard", "openai:m", decoding=decoding)
+
+
+@pytest.mark.parametrize("fields", [["temperature"], ["max_tokens", "max_completion_tokens"]])
+def test_so_is_one_that_equals_our_own_though_a_reply_without_it_is_cached(server, fields):
+    server.respond = refusing(*fields)
+    complete()
+    with pytest.raises(wb.ModelError, match=f"refuses your setting '{fields[0]}'"):
+        load_model("openai:m").complete(replace(REQUEST, chosen=(fields[0],)), wb.Watch(fresh=len(fields) > 1))
+
+
+@pytest.mark.parametrize(("thinking", "effort"), [(False, "none"), (True, "medium")])
+def test_thinking_is_set_in_the_words_that_the_server_takes(server, books, thinking, effort):
+    server.respond = refusing("chat_template_kwargs")
+    wb.ask("Which?", books, "standard", "openai:m", decoding={"thinking": thinking})
+    assert server.bodies[-1]["reasoning_effort"] == effort
+
+
+def test_a_model_that_thinks_though_told_not_to_is_an_error(server, books):
+    server.respond = lambda body: (200, chat_chunks("<think>Hm.</think>SELECT 1"))
+    with pytest.raises(wb.ModelError, match="still thinks"):
+        wb.ask("Which?", books, "standard", "openai:m", decoding={"thinking": False})
+
+
+def test_chat_cannot_be_switched_off_for_a_chat_server(server, books):
+    with pytest.raises(wb.WorkbenchError, match="openai-completions"):
+        wb.ask("Which?", books, "standard", "openai:m", decoding={"chat": False})
+
+
+def test_a_run_says_that_greedy_decoding_was_refused(server, tmp_path):
+    server.respond = refusing("temperature")
+    said = "In 2 of 2 examples: The server refused greedy decoding"
+    live = wb.run_questions(sample=2, method="standard", model="openai:m")
+    live.export(tmp_path / "results.json")
+    assert said in live.summary()
+    assert said in wb.load_run(tmp_path / "results.json").remark
+    wb.delete_run(live)
+    asked = len(server.bodies)
+    assert said in wb.run_questions(sample=2, method="standard", model="openai:m").remark
+    assert len(server.bodies) == asked
+
+
+def test_a_vote_goes_on_at_the_servers_own_temperature(server, books):
+    server.respond = refusing("temperature")
+    answer = wb.ask("Which?", books, wb.methods.vote("standard", 2), "openai:m")
+    assert "The server refused temperature 0.7, and sampled at its own temperature." in answer.problems
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "prompt is too long: 210000 tokens > 200000 maximum",
+        "input length and `max_tokens` exceed context limit: 198902 + 2000 > 200000",
+        "The input token count (1200293) exceeds the maximum number of tokens allowed (1048576).",
+        "Input is too long for requested model.",
+        "This model's maximum prompt length is 131072 but the request contains 140000 tokens.",
+    ],
+)
+def test_a_prompt_over_the_window_in_other_servers_words(server, words):
+    server.respond = lambda body: refusal(words)
+    with pytest.raises(ContextWindowError):
+        complete()
+
+
+def test_a_rate_limit_on_tokens_is_not_the_window(server):
+    server.respond = lambda body: (429, {"error": {"message": "Too many tokens, please wait."}})
+    with pytest.raises(wb.ModelError, match="answered 429"):
+        complete(on_notice=lambda notice: None)
+
+
+@pytest.mark.parametrize(
+    ("status", "page", "said"),
+    [
+        (200, b"<!doctype html><html><title>Open WebUI</title><body>", r'web page "Open WebUI"\).*ends in /v1'),
+        (502, b"<html>\r\n<head><title>502 Bad Gateway</title></head>", r'502 with the web page "502 Bad.*gateway'),
+        (403, b"<html><body>stop: no stream for you</body></html>", r"403 with a web page"),
+        (200, b"Ollama is running", "other than JSON: Ollama is running"),
+        (200, b"", "other than JSON: nothing"),
+    ],
+)
+def test_a_web_page_is_called_one(server, status, page, said):
+    server.respond = lambda body: (status, page)
+    with pytest.raises(wb.ModelError, match=said) as error:
+        complete(on_notice=lambda notice: None)
+    assert "<" not in str(error.value)
+
+
+@pytest.mark.parametrize("silent_before", ["the response", "SELECT", " 1"])
+def test_a_silent_server_is_announced(server, monkeypatch, silent_before):
+    monkeypatch.setattr("workbench.models.connection.SILENT_SECONDS", 0.2)
+    notices = queue.SimpleQueue()
+    heard = []
+
+    def wait_for_a_notice(place):
+        if silent_before in str(place):
+            while not notices.empty():
+                notices.get()
+            heard.append(notices.get(timeout=30))
+
+    server.respond = lambda body: (wait_for_a_notice("the response"), (200, chat_chunks("SELECT", " 1")))[-1]
+    server.before_a_chunk = lambda chunk: chunk["choices"] and wait_for_a_notice(chunk["choices"][0]["delta"])
+    assert complete(on_notice=notices.put).text == "SELECT 1"
+    assert heard[0].startswith(f"{server.url} has sent nothing for")
+
+
+@pytest.fixture
+def credentials(server, monkeypatch):
+    """All that the openai client takes from the environment."""
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID", "WEBHOOK_SECRET"):
+        monkeypatch.setenv(f"OPENAI_{name}", f"secret-{name}")
+    headers = "Authorization: Bearer secret-token\nX-Gateway: secret-gateway\nUser-Agent: secret-agent"
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", headers)
+
+
+@pytest.mark.parametrize("key", ["own-key", ""])
+def test_nothing_from_the_environment_goes_to_another_server(credentials, key):
+    with ScriptedServer() as other:
+        wb.load_model("openai:m", url=other.url, key=key).complete(REQUEST, wb.Watch())
+        other.shutdown()
+    ((_, headers),) = other.heads
+    assert "secret" not in str(headers)
+    assert headers.get_all("Authorization") == [f"Bearer {key or 'none'}"]
+
+
+@pytest.mark.parametrize(("key", "sent"), [("own-key", "own-key"), ("", "secret-token")])
+def test_the_environments_server_gets_its_headers_and_a_given_key(server, credentials, key, sent):
+    wb.load_model("openai:m", key=key).complete(REQUEST, wb.Watch())
+    headers = server.heads[0][1]
+    assert (headers["X-Gateway"], headers["OpenAI-Project"]) == ("secret-gateway", "secret-PROJECT_ID")
+    assert headers.get_all("Authorization") == [f"Bearer {sent}"]
+
+
+def test_headers_that_are_set_later_are_for_another_server(server, monkeypatch):
+    model = load_model("openai:m")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Gateway: secret")
+    model.complete(REQUEST, wb.Watch())
+    assert "secret" not in str(server.heads[0][1])
+
+
+def test_no_credential_follows_a_redirect_to_another_server(server, credentials):
+    with ScriptedServer() as other:
+        server.respond = lambda body: (307, f"{other.url}/chat/completions")
+        complete()
+        other.shutdown()
+    assert "secret" not in str(other.heads[0][1])
+
+
+def test_a_header_that_an_error_quotes_is_blanked(server, credentials):
+    server.respond = lambda body: (401, {"error": {"message": "Bad secret-token or secret-gateway"}})
+    with pytest.raises(wb.ModelError, match=r"Bad \[key\] or \[key\]"):
+        complete()
 
 
 def test_two_servers_at_once_each_with_its_own_key_and_query(server):

@@ -42,7 +42,7 @@ class CachedModel:
     def complete(self, request: Request, watch: Watch) -> Reply:
         key = request.key(self.id + self.origin)
         reply = None if watch.fresh else recorded_reply(key) or _cached_reply(key)
-        if reply is not None:
+        if reply is not None and self._may_reuse(request, reply):
             if reply.thought:
                 watch.on_thought(reply.thought)
             watch.on_text(reply.text)
@@ -54,9 +54,12 @@ class CachedModel:
 
     def _live(self, key: str, request: Request, watch: Watch) -> Reply:
         reply = self.model.complete(request, watch)
-        if reply.text.strip() and not reply.warning:  # an empty reply is often a server's passing fault
+        if reply.text.strip() and self._may_reuse(request, reply):  # an empty reply is often a server's passing fault
             _keep(key, reply)
         return reply
+
+    def _may_reuse(self, request: Request, reply: Reply) -> bool:
+        return self.model.may_reuse(request, reply) if hasattr(self.model, "may_reuse") else True
 
 
 def _keep(key: str, reply: Reply) -> None:

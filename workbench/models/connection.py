@@ -1,5 +1,6 @@
-"""A server's address and key, and the openai client's retries made visible and stoppable."""
+"""Calls to a server through the openai client, with its waits and retries made visible and stoppable."""
 
+import html
 import queue
 import re
 import threading
@@ -7,14 +8,16 @@ import time
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from functools import cached_property
+from json import JSONDecodeError
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from workbench.errors import InputError, ModelError, Stopped
 from workbench.models.protocol import Watch
+from workbench.models.server import OPENAI, Server
 
-OPENAI = "https://api.openai.com/v1"
 TIMEOUT_SECONDS = 300
+SILENT_SECONDS = 20
 RETRIES = 4
 
 # Each call has a thread of its own, by which the client's hooks know whom they serve.
@@ -29,10 +32,10 @@ class ServerFault(Exception):
 
 
 class Connection:
-    def __init__(self, url: str, key: str) -> None:
-        self._key = key
+    def __init__(self, server: Server) -> None:
+        self._key = server.key
         try:
-            self._parts = parts = urlsplit(url or OPENAI)
+            self._parts = parts = urlsplit(server.url)
             is_address = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
         except ValueError:
             is_address = False
@@ -44,7 +47,12 @@ class Connection:
         self.address = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
         self._query = dict(parse_qsl(parts.query, keep_blank_values=True))
         in_query = [value for name, value in self._query.items() if name != "api-version"]
-        self._secrets = [each for each in (key, parts.password, parts.query, *in_query) if each and len(each) > 3]
+        self._headers = dict(server.headers)
+        if self._key and "api-version" in self._query:  # Azure's addresses with a version take a key in this header
+            self._headers.setdefault("api-key", self._key)
+        in_headers = [value.removeprefix("Bearer ") for value in self._headers.values()]
+        secrets = (self._key, parts.password, parts.query, *in_query, *in_headers)
+        self._secrets = [each for each in secrets if each and len(each) > 3]
 
     def require_key(self) -> None:
         if not self._key and self.address == OPENAI:
@@ -71,13 +79,18 @@ class Connection:
 
         watch.raise_if_stopped()
         threading.Thread(target=read, daemon=True).start()
+        heard, patience = time.monotonic(), SILENT_SECONDS
         try:
             while True:
                 watch.raise_if_stopped()
                 try:
                     item = arrived.get(timeout=0.1)
                 except queue.Empty:
+                    if time.monotonic() - heard >= patience:
+                        watch.on_notice(f"{self.address} has sent nothing for {patience:g} s. Still waiting.")
+                        patience *= 2
                     continue
+                heard, patience = time.monotonic(), SILENT_SECONDS
                 if item is finished:
                     return
                 if isinstance(item, _Notice):
@@ -106,33 +119,77 @@ class Connection:
                     yield from events
                 else:
                     events.response.read()
-                    yield _as_last_chunk(events.response.json())
+                    yield _as_last_chunk(self._as_json(events.response))
+        except ModelError:
+            raise
         except Exception as error:  # the client passes on its transport's own errors, and any may quote the key
             if isinstance(error, openai.APIError) and not isinstance(error, openai.APIConnectionError):
-                raise ServerFault(getattr(error, "status_code", 200), error.body or error.message) from None
-            cause = self.without_secrets(f"{type(error).__name__}: {error}").rstrip(".")
-            advice = " Is the server running?" if isinstance(error, openai.APIConnectionError) else ""
-            raise ModelError(f"No usable reply came from {self.address} ({cause}).{advice}") from None
+                status, said = getattr(error, "status_code", 200), error.body or error.message
+                if isinstance(said, str) and (page := _web_page(said)):
+                    raise self._unusable(f"it answered {status} with {page}", _advice(status)) from None
+                raise ServerFault(status, said) from None
+            if isinstance(error, JSONDecodeError):
+                raise self._unusable(f"its stream holds something other than JSON: {error.doc}") from None
+            advice = "Is the server running?" if isinstance(error, openai.APIConnectionError) else ""
+            raise self._unusable(f"{type(error).__name__}: {error}", advice) from None
+
+    def _as_json(self, response: Any) -> Any:
+        try:
+            return response.json()
+        except ValueError:
+            sent = _web_page(response.text) or f"something other than JSON: {response.text or 'nothing'}"
+            raise self._unusable(f"it answered with {sent}", _advice(response.status_code)) from None
+
+    def _unusable(self, cause: str, advice: str = "") -> ModelError:
+        cause = self.without_secrets(cause).rstrip(".")
+        return ModelError(f"No usable reply came from {self.address} ({cause}). {advice}".strip())
 
     @cached_property
     def _client(self) -> Any:
         import openai
 
-        return openai.OpenAI(
+        headers = {"accept": "application/json", "content-type": "application/json", **self._headers}
+
+        class Client(openai.OpenAI):
+            @property
+            def default_headers(self) -> dict[str, Any]:
+                """The library's own would add whatever it finds in the environment, for any server."""
+                return {"user-agent": self.user_agent, **headers}
+
+        hooks = {"request": [_check_stop, self._guard_redirect], "response": [_check_quota]}
+        return Client(
             base_url=self._parts._replace(query="", fragment="").geturl(),
             api_key=self._key or "none",
             default_query=self._query,
-            # Azure's addresses with a version take a key in this header.
-            default_headers={"api-key": self._key} if self._key and "api-version" in self._query else None,
             timeout=TIMEOUT_SECONDS,
             max_retries=RETRIES,
             on_retry=_announce,
-            http_client=openai.DefaultHttpxClient(event_hooks={"request": [_check_stop], "response": [_check_quota]}),
+            http_client=openai.DefaultHttpxClient(event_hooks=hooks),
         )
+
+    def _guard_redirect(self, request: Any) -> None:
+        """On a redirect to another server the library drops Authorization. Our other credentials go with it."""
+        if "authorization" not in request.headers:
+            for name in self._headers:
+                request.headers.pop(name, None)
 
 
 class _Notice(str):
     pass
+
+
+def _web_page(text: str) -> str:
+    """A few words on a text that is HTML; empty for any other."""
+    if not re.match(r"[\s\ufeff]*<", text):
+        return ""
+    title = re.search(r"<(?:title|h1)[^<>]*>\s*([^<]+)", text, re.I)
+    return f'the web page "{html.unescape(title[1]).strip()}"' if title else "a web page"
+
+
+def _advice(status: int) -> str:
+    if status >= 500:
+        return "The server, or a gateway in front of it, is failing."
+    return "Is this the address of the API? That usually ends in /v1."
 
 
 def _as_last_chunk(whole: Any) -> Any:

@@ -1,15 +1,14 @@
 """From a model's name to a model. Nothing is downloaded or contacted until a reply is needed."""
 
-import os
 from functools import lru_cache
 from pathlib import Path
 
 from workbench.errors import InputError
 from workbench.models.cache import CachedModel
-from workbench.models.connection import OPENAI
 from workbench.models.local.model import PRECISIONS, LocalModel
 from workbench.models.protocol import Model
 from workbench.models.remote import RemoteModel
+from workbench.models.server import Server, setting
 from workbench.texts import edits
 
 SMALL_MODEL = "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct"
@@ -19,7 +18,7 @@ _RUN_IN_8_BITS = ("HuggingFaceTB/SmolLM3-3B",)
 
 
 def default_model_name() -> str:
-    return _setting("WORKBENCH_MODEL") or DEFAULT_MODEL
+    return setting("WORKBENCH_MODEL") or DEFAULT_MODEL
 
 
 def load_model(model: Model | str | None = None, *, url: str = "", key: str = "") -> Model:
@@ -38,12 +37,8 @@ def load_model(model: Model | str | None = None, *, url: str = "", key: str = ""
     if name and kind == "hf":
         return _local(name)
     if name and kind in ("openai", "openai-completions"):
-        usual = _setting("OPENAI_BASE_URL")
-        url = url.strip() or usual
-        # The environment's key belongs to the environment's server, and goes to no other.
-        is_usual = (url or OPENAI).rstrip("/") == (usual or OPENAI).rstrip("/")
         edited = edits("models").get("edited", "")  # a chat model told otherwise gives other replies
-        return _remote(name, kind == "openai", url, key.strip() or _setting("OPENAI_API_KEY") * is_usual, edited)
+        return _remote(name, kind == "openai", Server.of(url.strip(), key.strip()), edited)
     raise InputError(
         f"{model!r} does not name a model. Write hf:<hub id or folder>, openai:<name> or openai-completions:<name>."
     )
@@ -59,14 +54,10 @@ def download_needed(model: Model | str | None = None) -> str:
     return local.download_needed() if (local := local_model(model)) else ""
 
 
-def _setting(name: str) -> str:
-    return os.environ.get(name, "").strip()
-
-
 @lru_cache(maxsize=16)
-def _remote(name: str, chat: bool, url: str, key: str, edited: str) -> CachedModel:
+def _remote(name: str, chat: bool, server: Server, edited: str) -> CachedModel:
     """Kept, so that connections and what the server has refused carry over from one question to the next."""
-    model = RemoteModel(name, chat, url, key)
+    model = RemoteModel(name, chat, server)
     return CachedModel(model, origin=model.address + edited * chat)
 
 
@@ -75,7 +66,7 @@ def _local(name: str) -> CachedModel:
     if precision in PRECISIONS:
         name = bare
     else:
-        precision = _setting("WORKBENCH_PRECISION") or "auto"
+        precision = setting("WORKBENCH_PRECISION") or "auto"
         precision = "int8" if precision == "auto" and name in _RUN_IN_8_BITS else precision
     folder = Path(name).expanduser()
     if not folder.is_dir():

@@ -31,10 +31,11 @@ class Request:
     temperature: float = 0.0
     draw: int = 0  # tells apart several samples of one prompt, and seeds a local model's
     extra: Mapping[str, Any] = field(default_factory=dict, hash=False)  # further fields for a server, sent as they are
+    chosen: tuple[str, ...] = ()  # the names of the settings that the user gave: a server takes them, or the call fails
 
     def key(self, model_id: str) -> str:
         """Names the reply in caches. Stored replies depend on it: a new setting may join only when it is set."""
-        settings = {name: value for name, value in vars(self).items() if value and name != "hints"}
+        settings = {name: value for name, value in vars(self).items() if value and name not in ("hints", "chosen")}
         return hashlib.sha256(json.dumps([model_id, settings], sort_keys=True).encode()).hexdigest()
 
 
@@ -57,7 +58,7 @@ class Reply:
     source: Source = "live"
     thought: str = ""  # what the model wrote to itself first
     thought_tokens: int | None = None  # those of `completion_tokens` that the thought took, where that is known
-    warning: str = ""  # a reason to distrust it, which also keeps it out of the cache
+    warning: str = ""  # what a reader of the result should know, such as that it was not decoded as asked
 
     def stored(self) -> dict[str, Any]:
         unset = [name for name in ("thought", "thought_tokens", "warning") if not getattr(self, name)]

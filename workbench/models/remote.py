@@ -1,75 +1,136 @@
 """Any server that speaks OpenAI's chat or plain completions protocol."""
 
+import json
 import re
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
-from workbench.errors import ContextWindowError, ModelError
-from workbench.models.chat import THINKING_TOKENS, ThinkingStream, chat_message, chat_stops
+from workbench.errors import ContextWindowError, InputError, ModelError
+from workbench.models.chat import ThinkingStream, chat_message, chat_stops
 from workbench.models.connection import Connection, ServerFault
+from workbench.models.fields import lost_setting, our_fields, own_fields, users_settings
 from workbench.models.protocol import Reply, Request, Token, Watch
+from workbench.models.server import Server
 
-_OVER_THE_WINDOW = re.compile(r"context[ _](length|size|window)|maximum context|too many tokens", re.I)
+_OVER_THE_WINDOW = re.compile(
+    r"context[ _](length|size|window|limit)|maximum (context|prompt|model|input) length|maximum context|too many tokens"
+    r"|\b(prompt|input)\b[^;]{0,60}\b(too long|exceed)|model token limit|range of input length",
+    re.I,
+)
 # Beside OpenAI's words stand those of Together, TGI, Mistral and gateways to Anthropic.
 _FINISHED = ("stop", "eos", "eos_token", "stop_sequence", "end_turn")
 _CUT_OFF = ("length", "max_tokens", "model_length")
 _OTHER_WORDS = {"logprobs": r"log[ _-]?prob", "reasoning_effort": r"reasoning[ _.]?effort|think value"}
 _FEWEST_TOKENS_OF_A_WINDOW = 32
+# A server's counts can miss a limit by this many tokens, which it keeps for its own marks.
+_MARGIN = 8
 
 
 class RemoteModel:
-    def __init__(self, name: str, chat: bool, url: str, key: str) -> None:
+    def __init__(self, name: str, chat: bool, server: Server) -> None:
         self.id = f"{'openai' if chat else 'openai-completions'}:{name}"
         self._name = name
         self._chat = chat
-        self._connection = Connection(url, key)
+        self._connection = Connection(server)
+        self._path = "/chat/completions" if chat else "/completions"
         self.address = self._connection.address
         # No server says what its model refuses, or that it thinks. Each is learnt once, from a response.
-        self._refused: set[str] = set()
-        self._thinks = False
+        self._refused: dict[str, set[str]] = defaultdict(set)  # for each set of the user's settings
+        self._thinks: bool | None = None
+        self._is_ollama = False
+        self._longest_read_whole = 0  # of the messages, in characters
 
     def complete(self, request: Request, watch: Watch) -> Reply:
         self._connection.require_key()
-        message = chat_message(request) if self._chat else request.prompt
+        if request.extra.get("chat", self._chat) is (not self._chat):
+            raise InputError("For a server the model's name decides `chat`: write openai: or openai-completions:.")
+        message = request.prompt
+        if self._chat:
+            message, request = chat_message(request), replace(request, stop=chat_stops(request))
         watch.on_send(self.address, message)
-        sent = {"messages": [{"role": "user", "content": message}]} if self._chat else {"prompt": message}
-        own = {name: value for name, value in request.extra.items() if not _is_ours(name, value)}
-        started, is_limited = time.perf_counter(), True
+        started = time.perf_counter()
+        has_room = bool(self._thinks) or request.extra.get("thinking") is True
+        reply = self._ask(message, request, has_room, watch)
+        if not has_room:
+            reply = self._with_room_if_it_thinks(reply, message, request, watch)
+        if request.extra.get("thinking") is False and (reply.thought or reply.thought_tokens):
+            raise ModelError(f"{self._name} at {self.address} still thinks, though it was sent thinking=False.")
+        seconds = round(time.perf_counter() - started, 3)
+        if self._has_cut_the_prompt(message, request, reply.prompt_tokens, watch):
+            raise ContextWindowError(
+                f"{self.address} cut the prompt: it read only {reply.prompt_tokens:,} tokens of it. Give the server "
+                "a longer context (for Ollama, OLLAMA_CONTEXT_LENGTH), or use fewer demonstrations."
+            )
+        return replace(reply, seconds=seconds)
+
+    def may_reuse(self, request: Request, reply: Reply) -> bool:
+        """A reply that was cut off may have lost its room to a thought, and one with a warning its temperature."""
+        return not reply.cut_off and not (reply.warning and "temperature" in users_settings(request))
+
+    def _with_room_if_it_thinks(self, first: Reply, message: str, request: Request, watch: Watch) -> Reply:
+        """Our limit or stop texts may have ended the first reply early, and then it is asked for again."""
+        # No token is shorter than a character, so where nothing is counted a short text still tells of a thought.
+        is_too_short = first.cut_off and first.completion_tokens is None and len(first.text) < request.max_tokens
+        if self._thinks or is_too_short:
+            self._thinks = True
+            if first.text.strip() and not first.cut_off:
+                if first.thought:
+                    watch.on_text(first.text)
+                return first
+            watch.on_notice(f"{self._name} thinks before it answers, so it is asked again with room to think.")
+            return self._ask(message, request, True, watch)
+        if first.cut_off and self._chat and self._thinks is None and "max_tokens" not in request.chosen:
+            # A thought that the chat template opened looks like an answer until it ends.
+            watch.on_notice(f"The reply of {self._name} was cut off. It is asked once more, to see whether it thinks.")
+            second = self._ask(message, request, True, replace(watch, on_text=lambda piece: None))
+            if self._thinks:
+                watch.on_text(second.text)
+                return second
+            self._thinks = False
+        return first
+
+    def _ask(self, message: str, request: Request, has_room: bool, watch: Watch) -> Reply:
+        """A field of ours that the server refuses is left out. One that carries a setting of the user's is not."""
+        own = own_fields(request)
+        known = self._refused[json.dumps([dict(request.extra), sorted(set(users_settings(request)))], sort_keys=True)]
+        is_limited = True
         while True:
-            has_room = self._thinks or request.extra.get("thinking") is True
-            settings = self._settings(request, has_room, is_limited)
+            fields = our_fields(request, self._chat, known, has_room, is_limited)
             try:
-                reply = self._read({"model": self._name, **sent, **settings, **own}, request, has_room, watch)
+                reply = self._read(self._body(message, fields | own), request, has_room, watch)
             except ServerFault as fault:
                 if _is_over_the_window(fault) and has_room and is_limited:
                     is_limited = False  # the room to think is what did not fit, perhaps; the server knows what does
-                elif refused := _refused(fault, [name for name in settings if name not in own]):
-                    self._refused.update(refused)
-                else:
-                    raise self._explained(fault) from None
+                    continue
+                refused = _refused(fault, [name for name in fields if name not in own])
+                left = our_fields(request, self._chat, known | refused, has_room, is_limited) | own
+                if (lost := lost_setting(request, refused, left)) or not refused:
+                    raise self._explained(fault, lost) from None
+                known |= refused
             else:
-                if reply is not None:
-                    break
-                watch.on_notice(f"{self._name} thinks before it answers, so it is asked again with room to think.")
-        if warning := self._warning(message, reply.prompt_tokens):
-            watch.on_notice(warning)
-        return replace(reply, seconds=round(time.perf_counter() - started, 3), warning=warning)
+                if "temperature" in fields:
+                    return reply
+                wanted = f"temperature {request.temperature:g}" if request.temperature else "greedy decoding"
+                return replace(reply, warning=f"The server refused {wanted}, and sampled at its own temperature.")
 
-    def _read(self, body: dict[str, Any], request: Request, has_room: bool, watch: Watch) -> Reply | None:
-        """None when a thought came unexpected, and our limit or stop texts may have ended the reply early."""
+    def _body(self, message: str, fields: dict[str, Any]) -> dict[str, Any]:
+        sent = {"messages": [{"role": "user", "content": message}]} if self._chat else {"prompt": message}
+        return {"model": self._name, **sent, **fields}
 
+    def _read(self, body: dict[str, Any], request: Request, has_room: bool, watch: Watch) -> Reply:
         def show(piece: str) -> None:
-            if has_room or not stream.has_thought:
+            if has_room or not stream.thought.strip():  # else the reply may have to be asked for again
                 watch.on_text(piece)
 
-        stream = ThinkingStream(self._stops(request), replace(watch, on_text=show))
+        stream = ThinkingStream(request.stop, replace(watch, on_text=show))
         tokens: list[Token] = []
         usage: dict[str, Any] = {}
         finish = ""
-        with closing(self._connection.chunks("/chat" * self._chat + "/completions", body, watch)) as chunks:
+        with closing(self._connection.chunks(self._path, body, watch)) as chunks:
             for chunk in chunks:
                 try:
                     choice, usage = _choice(chunk), chunk.get("usage") or usage
@@ -79,6 +140,7 @@ class RemoteModel:
                 except (AttributeError, LookupError, TypeError):
                     shown = self._connection.without_secrets(str(chunk))
                     raise ModelError(f"No usable reply came from {self.address}: {shown}") from None
+                self._is_ollama |= chunk.get("system_fingerprint") == "fp_ollama"
                 stream.think(thought)
                 stream.add(text)
         kept, answer = stream.close(tokens), stream.answer
@@ -86,58 +148,37 @@ class RemoteModel:
             why = f", for the reason {finish[:40]!r}" if finish else ""
             raise ModelError(f"No usable reply came from {self.address}: it ended before the reply was finished{why}.")
 
-        thought_tokens = (usage.get("completion_tokens_details") or {}).get("reasoning_tokens")
-        cut_off = finish in _CUT_OFF and not answer.ended
-        if (stream.has_thought or thought_tokens) and not has_room:
+        written, thought_tokens = _tokens_written(usage)
+        if stream.has_thought or thought_tokens:
             self._thinks = True
-            if cut_off or not answer.text.strip():
-                return None
-            if stream.has_thought:
-                watch.on_text(answer.text)
-        read, written = usage.get("prompt_tokens"), usage.get("completion_tokens")
-        if read and written is not None:  # some servers count a thought in the total alone
-            written = max(written, (usage.get("total_tokens") or 0) - read)
-        thought = stream.thought.strip()
+        # Not every server says that it reached the limit, so its count is checked too.
+        limit = body.get("max_completion_tokens") or body.get("max_tokens")
+        is_at_the_limit = bool(limit and written and abs(written - limit) <= (_MARGIN if thought_tokens else 0))
+        cut_off = (finish in _CUT_OFF or is_at_the_limit) and not answer.ended
+        read, thought = usage.get("prompt_tokens"), stream.thought.strip()
         return Reply(answer.text, kept, cut_off, read, written, thought=thought, thought_tokens=thought_tokens)
 
-    def _settings(self, request: Request, has_room: bool, is_limited: bool) -> dict[str, Any]:
-        thinking = request.extra.get("thinking")
-        wanted = {
-            "max_tokens": is_limited and request.max_tokens + THINKING_TOKENS * has_room,
-            "max_completion_tokens": is_limited
-            and self._chat
-            and "max_tokens" in self._refused
-            and request.max_tokens + THINKING_TOKENS,
-            "stop": not has_room and list(self._stops(request)),
-            "logprobs": True if self._chat else 1,
-            "stream": True,
-            "stream_options": "stream" not in self._refused and {"include_usage": True},
-            # vLLM, SGLang, llama.cpp and transformers hear the first; Ollama and OpenAI the second.
-            "chat_template_kwargs": isinstance(thinking, bool) and {"enable_thinking": thinking, "thinking": thinking},
-            "reasoning_effort": thinking is False and "none",
-        }
-        if "max_completion_tokens" in request.extra:
-            del wanted["max_tokens"]
-        settings = {"temperature": request.temperature or 0} | {name: value for name, value in wanted.items() if value}
-        return {name: value for name, value in settings.items() if name not in self._refused}
-
-    def _stops(self, request: Request) -> tuple[str, ...]:
-        return chat_stops(request) if self._chat else request.stop
-
-    def _warning(self, message: str, read: int | None) -> str:
-        """Each run of letters or digits takes a token at least. And a count that is a power of two is a window's."""
-        words = len(re.findall(r"[A-Za-z]+|[0-9]+", message))
+    def _has_cut_the_prompt(self, message: str, request: Request, read: int | None, watch: Watch) -> bool:
+        """Ollama does so without a word. Where the count leaves a doubt, a longer prompt must get a higher one."""
         if not isinstance(read, int) or read < _FEWEST_TOKENS_OF_A_WINDOW:
-            return ""
-        if read >= 0.9 * words and not (read >= 2048 and read.bit_count() == 1):
-            return ""
-        return (
-            f"{self.address} seems to have cut the prompt: it read {read:,} tokens of a text of {words:,} words. "
-            "Give the server a longer context (for Ollama, OLLAMA_CONTEXT_LENGTH), or use fewer demonstrations."
-        )
+            return False
+        if read < 0.9 * len(re.findall(r"[A-Za-z]+|[0-9]+", message)):  # each such run takes a token at least
+            return True
+        is_a_windows_size = read > 1000 and (read + _MARGIN) % 1024 <= 2 * _MARGIN
+        if not is_a_windows_size and not (self._is_ollama and len(message) > self._longest_read_whole):
+            return False
+        longer = message + " ." * 2 * _MARGIN
+        watch.on_send(self.address, longer)
+        quiet = replace(watch, on_text=lambda piece: None, on_thought=lambda piece: None)
+        if self._ask(longer, replace(request, max_tokens=16), False, quiet).prompt_tokens == read:
+            return True
+        self._longest_read_whole = max(self._longest_read_whole, len(message))
+        return False
 
-    def _explained(self, fault: ServerFault) -> ModelError:
+    def _explained(self, fault: ServerFault, setting: str) -> ModelError:
         message = self._connection.without_secrets(" ".join(_said(fault.body)) or str(fault.body))
+        if setting:
+            return ModelError(f"{self.address} refuses your setting {setting!r} for {self._name}: {message}")
         if _is_over_the_window(fault):
             return ContextWindowError(f"The prompt does not fit the model's context window: {message}")
         advice = " Check the key, or OPENAI_API_KEY." if fault.status == 401 else ""
@@ -145,9 +186,13 @@ class RemoteModel:
         return ModelError(f"{self.address} answered {status} for {self._name}: {message}{advice}")
 
 
-def _is_ours(name: str, value: Any) -> bool:
-    """Some servers have a `thinking` of their own, which is an object."""
-    return name in ("thinking", "chat") and isinstance(value, bool)
+def _tokens_written(usage: dict[str, Any]) -> tuple[int | None, int | None]:
+    """In all, and for the thought. Gemini counts a thought in the total alone."""
+    read, written, total = (usage.get(f"{name}_tokens") for name in ("prompt", "completion", "total"))
+    thought = (usage.get("completion_tokens_details") or {}).get("reasoning_tokens")
+    if read and total and (hidden := total - read - (written or 0)) > 0:
+        return total - read, thought or hidden
+    return written, thought
 
 
 def _choice(chunk: Any) -> dict[str, Any]:
@@ -191,14 +236,15 @@ def _said(body: Any, more: tuple[str, ...] = ()) -> Iterator[str]:
 
 
 def _is_over_the_window(fault: ServerFault) -> bool:
-    return bool(_OVER_THE_WINDOW.search(" ".join(_said(fault.body, ("code",)))))
+    """A rate limit on tokens can have the same words."""
+    return fault.status != 429 and bool(_OVER_THE_WINDOW.search(" ".join(_said(fault.body, ("code",)))))
 
 
-def _refused(fault: ServerFault, settings: list[str]) -> list[str]:
+def _refused(fault: ServerFault, settings: list[str]) -> set[str]:
     """The settings that an error names. Of those that are no 400, only a refusal of probabilities is believed."""
     param = fault.body.get("param") if isinstance(fault.body, dict) else None
     complaint = param if param in settings else " ".join(_said(fault.body, ("param", "code")))
     if _is_over_the_window(fault):
-        return []
+        return set()
     suspects = [name for name in settings if fault.status in (400, 403, 422) or name == "logprobs"]
-    return [name for name in suspects if re.search(_OTHER_WORDS.get(name, rf"\b{name}\b"), complaint, re.I)]
+    return {name for name in suspects if re.search(_OTHER_WORDS.get(name, rf"\b{name}\b"), complaint, re.I)}

@@ -1,7 +1,7 @@
 """What one example of a run gave."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import InitVar, dataclass, field
 from typing import Any, NamedTuple
 
 from workbench.models import Reply
@@ -30,6 +30,11 @@ class Result:
     seconds: float = 0.0
     # Further columns of the run's table, such as db_id. They are exported, so they hold no benchmark text.
     details: Mapping[str, Any] = field(default_factory=dict)
+    warning: InitVar[str] = ""  # of its replies; it joins the details
+
+    def __post_init__(self, warning: str) -> None:
+        if warning:
+            vars(self)["details"] = {**self.details, "warning": warning}
 
     @classmethod
     def from_stored(cls, stored: dict[str, Any]) -> "Result":
@@ -38,7 +43,7 @@ class Result:
 
 
 def costs(calls: Sequence[Reply]) -> dict[str, Any]:
-    """The fields of a Result that say what it took. A count that some call lacks is unknown."""
+    """The fields of a Result that come from its calls. A count that some call lacks is unknown."""
 
     def total(counts: list[int | None]) -> int | None:
         return None if None in counts else sum(filter(None, counts))
@@ -48,4 +53,5 @@ def costs(calls: Sequence[Reply]) -> dict[str, Any]:
         "prompt_tokens": total([call.prompt_tokens for call in calls]),
         "completion_tokens": total([call.completion_tokens for call in calls]),
         "seconds": sum(call.seconds for call in calls),
+        "warning": " ".join(dict.fromkeys(call.warning for call in calls if call.warning)),
     }

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -76,6 +77,8 @@ class Run(Drawable):
         remarks = [f"Of {len(self.results)} replies, {' and '.join(many)}."] if many else []
         if many and cut_off:
             remarks.append('Give the model more room with decoding={"max_tokens": ...}.')
+        warnings = Counter(result.details["warning"] for result in self.results if "warning" in result.details)
+        remarks += [f"In {count} of {len(self.results)} examples: {warning}" for warning, count in warnings.items()]
         if "covers" in self.settings:
             remarks.append(
                 "It covers only the {:,} of {:,} questions whose databases are here.".format(*self.settings["covers"])
