@@ -1,3 +1,4 @@
+import json
 import shutil
 import threading
 import zipfile
@@ -8,6 +9,7 @@ import pytest
 
 import workbench as wb
 from workbench.datasets import catalog, download
+from workbench.datasets.releases import release_of
 
 TEACHING = wb.load_dataset("teaching")
 
@@ -81,3 +83,54 @@ def test_birds_zip_of_databases_inside_its_zip(tmp_path):
 def test_test_suites_are_unpacked_by_database(archive):
     download.add_zip("test-suites", archive)
     assert (catalog.test_suites_folder() / "outdoor_shop/outdoor_shop.sqlite").is_file()
+
+
+def birds(ids):
+    record = {"db_id": "outdoor_shop", "evidence": "", "SQL": "SELECT 1", "difficulty": "simple"}
+    return json.dumps([{"question_id": number, "question": f"Question {number}?", **record} for number in ids])
+
+
+SUPERSEDED = birds([*range(119), *range(121, 500), 137, 138])
+
+
+def birds_zip(path, file, content, databases):
+    with zipfile.ZipFile(path, "w") as opened:
+        opened.writestr(f"set/{file}", content)
+        opened.write(TEACHING.database_paths["outdoor_shop"], f"set/{databases}/outdoor_shop/outdoor_shop.sqlite")
+    return path
+
+
+def test_mini_dev_comes_with_the_hubs_questions_and_says_which_release_it_is(site, tmp_path, monkeypatch, command):
+    package = birds_zip(tmp_path / "package.zip", catalog.MINI_DEV_FILE, SUPERSEDED, "dev_databases")
+    assert "release of 2024" in command("data", "add", "bird-mini-dev", package).stdout
+    assert (
+        "bird-mini-dev --again" in command("data", "download", "bird-mini-dev", "--url", f"{site}/package.zip").stdout
+    )
+
+    (tmp_path / "hub.json").write_text(birds(range(500)))
+    served = {"archive.zip": f"{site}/package.zip", catalog.MINI_DEV_FILE: f"{site}/hub.json"}
+    monkeypatch.setitem(download.SOURCES, "bird-mini-dev", {name: served[name] for name in download.SOURCES["bird"]})
+    download.download("bird-mini-dev")
+    data = wb.load_dataset("bird-mini-dev")
+    assert [example.question for example in data.runnable] == [f"Question {number}?" for number in range(500)]
+    assert "current release" in command("data").stdout
+
+
+def test_the_real_file_of_2024_is_known_as_that(shared):
+    assert "superseded" in release_of(wb.load_dataset(shared / "datasets/bird-mini-dev"))
+
+
+def test_a_changed_mini_dev_is_no_release(tmp_path):
+    (tmp_path / catalog.MINI_DEV_FILE).write_text(birds(range(170)))
+    assert "no known release" in release_of(wb.load_dataset(tmp_path))
+
+
+def test_the_advice_for_birds_training_set_fetches_it(site, tmp_path, command):
+    download.add_zip("bird", birds_zip(tmp_path / "dev.zip", catalog.MINI_DEV_FILE, SUPERSEDED, "dev_databases"))
+    with pytest.raises(wb.WorkbenchError, match="workbench data download") as error:
+        wb.load_dataset("bird", "train")
+    advised = str(error.value).split("`")[1].split()[1:]
+    assert download.SOURCES[advised[-1]]["archive.zip"].endswith("/train.zip")
+    birds_zip(tmp_path / "train.zip", "train.json", birds(range(3)), "train_databases")
+    command(*advised, "--url", f"{site}/train.zip")
+    assert len(wb.load_dataset("bird", "train").runnable) == 3

@@ -20,6 +20,7 @@ def _list_by_default(context: typer.Context) -> None:
 def list_datasets() -> None:
     """Show each data set: where it is and what it holds, or that it is missing."""
     from workbench.datasets import catalog, load_dataset
+    from workbench.datasets.releases import release_of
 
     for name, benchmark in catalog.BENCHMARKS.items():
         splits = [split for split in benchmark.files if catalog.find(name, split)]
@@ -29,8 +30,8 @@ def list_datasets() -> None:
         try:
             data = load_dataset(name, splits[0])
             print(f"{name:<17} {', '.join(splits)} ({len(data):,} in {splits[0]})  {data.path.parent}")
-            if data.notice:
-                print(f"{'':<17} {data.notice}")
+            for remark in filter(None, (release_of(data), data.notice)):
+                print(f"{'':<17} {remark}")
         except DatasetError as error:
             print(f"{name:<17} unreadable: {error}")
     print(f"{catalog.TEST_SUITES:<17} {catalog.test_suites_folder() or 'missing'}")
@@ -44,15 +45,14 @@ def download_datasets(
     again: Annotated[bool, typer.Option(help="Download even what is already here.")] = False,
 ) -> None:
     """Download and unpack data sets."""
-    from workbench.datasets import catalog, download
+    from workbench.datasets import download
 
     for name in names:
-        present = catalog.test_suites_folder() if name == catalog.TEST_SUITES else None
-        present = present or (catalog.find(name, "dev") if name in catalog.BENCHMARKS else None)
-        if present and not again:
+        if not again and (present := _present(name)):
             print(f"{name} is already here ({present}). Use --again to download it all the same.")
         else:
             print(f"{name} is in {download.download(name, url)}")
+        _say_release(name)
 
 
 @app.command()
@@ -64,3 +64,21 @@ def add(
     from workbench.datasets.download import add_zip
 
     print(f"{name} is in {add_zip(name, archive)}")
+    _say_release(name)
+
+
+def _present(name: str) -> Path | None:
+    from workbench.datasets import catalog
+
+    if name not in catalog.BENCHMARKS:
+        return catalog.test_suites_folder() if name == catalog.TEST_SUITES else None
+    return catalog.find(name, next(iter(catalog.BENCHMARKS[name].files)))
+
+
+def _say_release(name: str) -> None:
+    """Of the file that the name now opens, which may be one under WORKBENCH_DATASETS."""
+    from workbench.datasets import catalog, load_dataset
+    from workbench.datasets.releases import release_of
+
+    if (path := _present(name)) and path.name == catalog.MINI_DEV_FILE:
+        print(f"The name {name} opens {path}. {release_of(load_dataset(path))}")

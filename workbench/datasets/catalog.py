@@ -64,6 +64,7 @@ BENCHMARKS = {
     ),
     "bird-mini-dev": Benchmark("bird-mini-dev", {"dev": (MINI_DEV_FILE,)}, also_in=("bird",)),
     "bird-dev": Benchmark("bird-dev", {"dev": ("dev.json",)}, also_in=("bird",)),
+    "bird-train": Benchmark("bird", {"train": ("train.json",)}),
 }
 
 
@@ -85,6 +86,11 @@ def roots(name: str | None = None) -> list[Path]:
 
 def find(name: str, split: str) -> Path | None:
     return next(filter(None, (BENCHMARKS[name].find(split, root) for root in roots(name))), None)
+
+
+def download_name(name: str, split: str) -> str:
+    """What to download for a split. BIRD's training set is a download of its own, as it takes 9 GB."""
+    return "bird-train" if (name, split) == ("bird", "train") else name
 
 
 def test_suites_folder() -> Path | None:

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from tqdm import tqdm
 
 from workbench.datasets import catalog
-from workbench.datasets.catalog import TEST_SUITES
+from workbench.datasets.catalog import MINI_DEV_FILE, TEST_SUITES
 from workbench.datasets.load import load_dataset
 from workbench.errors import DatasetError
 
@@ -29,6 +29,12 @@ def _github(folder: str, *names: str) -> dict[str, str]:
 _DK_DATABASES = [f"database/new_{name}/new_{name}.sqlite" for name in ("concert_singer", "orchestra", "pets_1")]
 _TEXT2SQL_DATA = "jkkummerfeld/text2sql-data/HEAD/data"
 _BIRD = "https://bird-bench.oss-cn-beijing.aliyuncs.com"
+# The package of July 2025 has the databases. BIRD keeps the questions on the hub, and has corrected them there.
+_MINI_DEV = {
+    **_drive("13VLWIwpw5E3d5DUkMvzw7hvHE67a4XkG"),
+    MINI_DEV_FILE: "https://huggingface.co/datasets/birdsql/bird_mini_dev/resolve/"
+    "f65faf4ae3b638c1fa6df1d3370c8d92c8366301/data/mini_dev_sqlite-00000-of-00001.json",
+}
 _AST_ICL = "aliwister/ast-icl/6ffd3ba1375eb9611e0fe5880a0e07a074b3fe0a/new_dataset"
 
 # For each data set, its files and their addresses.
@@ -42,8 +48,9 @@ SOURCES: dict[str, dict[str, str]] = {
     **{f"{base}-s2t": _github(_AST_ICL, f"output.{base}.test.json") for base in ("spider", "sparc", "cosql")},
     "geoquery": _github(_TEXT2SQL_DATA, "geography.json", "geography-schema.csv", "geography-db.added-in-2020.sqlite"),
     **{name: _github(_TEXT2SQL_DATA, f"{name}.json", f"{name}-schema.csv") for name in ("imdb", "yelp")},
-    **{name: {"archive.zip": f"{_BIRD}/minidev.zip"} for name in ("bird", "bird-mini-dev")},
+    **dict.fromkeys(("bird", "bird-mini-dev"), _MINI_DEV),
     "bird-dev": {"archive.zip": f"{_BIRD}/dev.zip"},
+    "bird-train": {"archive.zip": f"{_BIRD}/train.zip"},
     TEST_SUITES: _drive("1mkCx2GOFIqNesD4y8TDAO1yX1QZORP5w"),
 }
 
@@ -53,18 +60,21 @@ def download(name: str, url: str | None = None) -> Path:
     _check_name(name)
     with _staging_folder() as staging:
         _fetch({"archive.zip": url} if url else SOURCES[name], Path(staging), name)
-        archive = Path(staging) / "archive.zip"
-        return add_zip(name, archive) if archive.exists() else _install(name, Path(staging), "The download")
+        archive, unpacked = Path(staging) / "archive.zip", Path(staging) / "unpacked"
+        if not archive.exists():
+            return _install(name, Path(staging), "The download")
+        _unpack_all(archive, unpacked)
+        for newer in Path(staging).glob("*.json"):  # a file that came beside the zip replaces the zip's own
+            for older in list(unpacked.rglob(newer.name)):
+                shutil.copyfile(newer, older)
+        return _install(name, unpacked, "The download")
 
 
 def add_zip(name: str, archive: Path) -> Path:
     """Unpack a data set's zip, however deep its files lie in it. Returns its folder."""
     _check_name(name)
     with _staging_folder() as staging:
-        _unpack(archive.expanduser(), Path(staging))
-        for inner in list(Path(staging).rglob("*_databases.zip")):  # BIRD ships a zip in its zip
-            _unpack(inner, inner.parent)
-            inner.unlink()
+        _unpack_all(archive.expanduser(), Path(staging))
         return _install(name, Path(staging), archive.name)
 
 
@@ -91,6 +101,14 @@ def _fetch(files: Mapping[str, str], folder: Path, name: str) -> None:
                 f"{url} could not be downloaded ({' '.join(str(error).split())[:200]}). "
                 f"If you can get the zip another way, use `workbench data add {name} FILE`."
             ) from None
+
+
+def _unpack_all(archive: Path, folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    _unpack(archive, folder)
+    for inner in list(folder.rglob("*_databases.zip")):  # BIRD ships a zip in its zip
+        _unpack(inner, inner.parent)
+        inner.unlink()
 
 
 def _unpack(archive: Path, folder: Path) -> None:

@@ -85,7 +85,8 @@ def _file_by_name(name: str, split: str) -> Path:
     if Path(name).is_dir():
         return _file_in_folder(Path(name), split)
     raise DatasetError(
-        f"The {split} split of {name} is not here. Get it with `workbench data download {name}`, "
+        f"The {split} split of {name} is not here. "
+        f"Get it with `workbench data download {catalog.download_name(name, split)}`, "
         "or set WORKBENCH_DATASETS to the folder that holds it."
     )
 
