@@ -61,6 +61,9 @@ WRAPPINGS = [
     "I will not DELETE or UPDATE anything.\n{}",
     "Create a table of the names.\nUpdate the list, then set it aside.\n{}",
     "From the table\n{}",
+    "I cannot DELETE rows, but this lists them: {}",
+    "insert the filter into the query\n{}",
+    "DELETE is not allowed, so I list them.\n{}",
 ]
 QUERIES = [
     SQL,
@@ -131,6 +134,8 @@ def test_a_query_in_json(sql, wrapping):
     [
         ("SELECT a *\n 2 FROM t WHERE b\n > 3\n * 4\nThat is all.", "SELECT a * 2 FROM t WHERE b > 3 * 4"),
         ("SELECT\n (SELECT 1)\n -\n (SELECT 2)\n AS gap", "SELECT (SELECT 1) - (SELECT 2) AS gap"),
+        ("Here it is\nFROM game\nSELECT title", "FROM game SELECT title"),
+        ("The answer is FROM game SELECT title.", "FROM game SELECT title"),
         ("(SELECT a FROM t)\nUNION\n(SELECT b FROM u)", "(SELECT a FROM t) UNION (SELECT b FROM u)"),
         ("WITH -- tall\n t AS (SELECT 1)\nSELECT * FROM t", "WITH t AS (SELECT 1) SELECT * FROM t"),
         ("SELECT count(\\*) FROM a\\_b WHERE c = 'd\\_e'", "SELECT count(*) FROM a_b WHERE c = 'd\\_e'"),
@@ -197,6 +202,8 @@ def fenced(*parts):
         ("That lists them. If you want their number, the full query is:", f"SELECT count(*) FROM ({OUTER})"),
         ("If years can be missing:", f"{OUTER} AND year IS NOT NULL"),
         ("To verify it:", OTHER),
+        ("To sort them by year:", OTHER),
+        ("A common mistake is this:", "SELECT title FROM book WHERE year > avg(year)"),
         ("You can also delete them:", f"DELETE FROM book WHERE year > ({INNER})"),
     ],
 )
@@ -213,12 +220,20 @@ def test_what_is_added_to_an_answer_does_not_replace_it(opening, words, second):
         ("All books:", "SELECT title FROM book", "Only the late ones:", OUTER),
         ("Here is the query:", OTHER, "Wait, that lists them all. Corrected:", OUTER),
         ("", f"{OUTER} LIMIT 1", "Actually, no limit is needed:", OUTER),
+        ("### Step 1\n\nUse this query.", OTHER, "### Step 2\n\nIf you want the late ones:", OUTER),
+        ("The previous query:", OTHER, "Here is the updated query:", OUTER),
         ("Step 1:", INNER, "Step 2:", OUTER, "If you also want the years:", OTHER),
         ("Step 1:", OTHER, "Or:", "SELECT 1", "The final query:", OUTER, "It uses", INNER),
     ],
 )
 def test_a_reply_that_works_up_to_its_query_means_that_one(parts):
     assert wb.extract_sql(fenced(*parts)) == OUTER
+
+
+@pytest.mark.parametrize("answer", ["It is:\n{};", "It is `{}`."])
+@pytest.mark.parametrize(("words", "second"), [("The mean comes from", INNER), ("Alternatively:", OTHER)])
+def test_nor_does_it_where_only_the_addition_has_a_fence(answer, words, second):
+    assert wb.extract_sql(fenced(f"{answer.format(OUTER)}\n{words}", second)) == OUTER
 
 
 WRITES = [
@@ -282,6 +297,7 @@ def test_a_subquery_is_never_taken_for_a_query_that_cannot_be_read():
         "SELECT $x$it's -- $$;  kept$x$\nFROM game",
         "SELECT title FROM game\nWHERE title = E'it\\'s;  ok'",
         "SELECT title FROM game\nWHERE path LIKE'a\\'\nAND year > 1",
+        "SELECT [query], ['a]; b'], 2 ** 3\nFROM game\nWHERE flags # 1 = 0",
         "SELECT data #>> '{a,b}'\nFROM game",
         "SELECT title FROM game\nASOF JOIN price ON game.day >= price.day",
         "SELECT title FROM game\nTABLESAMPLE SYSTEM (10)",

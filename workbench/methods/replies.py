@@ -20,6 +20,7 @@ MAX_REPLY_CHARACTERS = 1_000_000
 CONCLUSION = "# Thus, the answer for the question is:"
 CONCLUSION_LINE = re.compile(r"^[#* \t]*Thus,? the answer\b[^:\n]*:?", re.I | re.M)
 
+_LONGEST_INTRODUCTION = 2_000
 _THINKING_END = re.compile(r"</(?:think|thinking|reasoning)>", re.I)
 _THINKING_START = re.compile(r"<(?:think|thinking|reasoning)>", re.I)
 _NEXT_EXAMPLE = re.compile(r"^(?:#+ *Question:|#+ *\w+ SQL tables|CREATE TABLE )", re.M)
@@ -29,31 +30,44 @@ _FENCE = re.compile(
     re.S,
 )
 _JSON_START = re.compile(r"(?:^|:|```\w*)[ \t\[]*(?=\{\s*\")", re.M)
-_TAGGED = re.compile(r"[\[<](?:SQL|query|answer|final_answer)[\]>](.*?)(?:[\[<]/\w+[\]>]|\Z)", re.I | re.S)
+_TAG = r"(?:\[SQL\]|(?i:<(?:sql|query|answer)>))"
+_TAGGED = re.compile(rf"{_TAG}((?:(?!{_TAG}).)*?)[\[<]/\w+[\]>]", re.S)
 _SET_UP = re.compile(r"CREATE TABLE (?:IF NOT EXISTS )?[^(]*?(?<! AS)(?<! AS )\((?! ?SELECT)|DROP TABLE IF", re.I)
 
 # What the words before a statement say about it.
 _ASIDE = re.compile(
-    r"(?:^|[.!] )\W*(?:alternative|another\b|or\b|optional|bonus|also\b|in case|note\b|tip\b|if\b[^.\n]*:\s*\Z)"
-    r"|\b(?:if|should) your?\b|\b(?:could|can|might|may|to) also\b|\b(?:equivalent|to (?:verify|check|test))\b",
+    r"(?:^|[.!] )\W*(?:alternative|another\b|or\b|optional|bonus|also\b|in case|note\b|tip\b|if\b[^.\n]*:\s*\Z"
+    r"|to [^.\n]*\b(?:instead|too|as well)\b|to (?:verify|check|test)\b)"
+    r"|\b(?:(?:if|should) your?|(?:could|can|might|may|to) also|equivalent|common mistake)\b",
     re.I | re.M,
 )
-_EXPLAINS = re.compile(r"\b(?:explanation|breakdown|how (?:it|this) works|subquery|inner query|for example)\b", re.I)
+_EXPLAINS = re.compile(
+    r"\b(?:explanation|breakdown|(?:how|why) (?:it|this) works|the subquery|inner query|example)\b|^\W*(?:to|for) ",
+    re.I | re.M,
+)
 _SETTLES = re.compile(
-    r"\b(?:final|corrected|correction|correct (?:query|sql|version)|fix(?:ed)?|revised|mistake|wrong|incorrect|wait"
-    r"|actually|should be|(?:full|complete|whole) (?:sql|query)|together|combin\w+|the answer|therefore|thus)\b",
-    re.I,
+    r"\b(?:final|correct(?:ed|ion)|(?:correct|full|complete|whole|updated|revised) (?:sql|query|version)|fix(?:ed)?"
+    r"|mistake|wrong|incorrect|fails|wait|actually|should be|becomes|together|the answer|therefore|thus)\b"
+    r"|^\W*(?:sql|answer)\W*\Z",
+    re.I | re.M,
 )
-_PRESENTS = re.compile(r"\A\W*\Z|\b(?:here|following|below|use|answer|solution|query|sql)\b[^.\n]*\W*\Z", re.I)
+_PRESENTS = re.compile(r"\A\W*\Z|\b(?:sure|here|following|below|use|answer|solution|query|sql)\b[^.\n]*\W*\Z", re.I)
 _IS_A_STEP = re.compile(
-    r"(?:^\W*(?:\d+[.)]|step|first|start|begin|next|then|now)|\bfirst,|\b(?:we|i|'s) first)", re.I | re.M
+    r"(?:^|\. )\W*(?:\d+[.)] |step \d+\.?|sub-?q|draft|first|start|begin|next|then|now)[^.\n]*\W*\Z"
+    r"|\b(?:we|i|s) first\b[^.]*\W*\Z",
+    re.I | re.M,
 )
+_NUMBERED_STEP = re.compile(r"^\W*step \d", re.I | re.M)
 
 
 class _Found(NamedTuple):
     statement: Statement
-    introduction: str  # the words since the statement before it
+    introduction: str  # the last words since the statement before it
     after: str  # the rest of the reply
+
+    @property
+    def last_paragraph(self) -> str:
+        return self.introduction.rpartition("\n\n")[2]
 
 
 def extract_sql(reply: str | None) -> str | None:
@@ -133,36 +147,53 @@ def _chosen(text: str, is_concluded: bool = False) -> _Found | None:
     # A model that continues a document gives its answer at once. What follows is its running on.
     if alone and not re.search("```|~~~" if is_concluded else r"\S", text[: alone[0].start]):
         return _Found(alone[0], "", text[alone[0].end :])
-    statements = list(_in_blocks(_FENCE, text)) or list(_in_blocks(_TAGGED, text)) or list(_in_json(text))
-    chosen, end = None, 0
-    for statement in (statements or alone or loose)[: 1 if is_concluded else None]:
-        introduction = re.sub(r"(?:```+|~~~+)\w*", "", text[end : statement.start]).strip()
-        found, end = _Found(statement, introduction, text[statement.end :]), statement.end
-        if chosen is None or _replaces(found, chosen):
+    blocks = list(_in_blocks(_FENCE, text)) or list(_in_blocks(_TAGGED, text)) or list(_in_json(text))
+    above = [each for each in loose if blocks and each.end < blocks[0].start]
+    above = [each for each in above if each.stands_alone] or above
+    if above and _is_added(*_introduced([above[-1], blocks[0]], text)):
+        blocks = above + blocks
+    chosen = None
+    for found in islice(_introduced(blocks or alone or loose, text), 1 if is_concluded else None):
+        if chosen is None or _replaces(chosen, found):
             chosen = found
     return chosen
 
 
-def _replaces(later: _Found, earlier: _Found) -> bool:
-    """Whether a reply works up to the later statement, or only adds it to an answer that it has given."""
-    old, new = _words(earlier.statement), _words(later.statement)
-    last_paragraph = later.introduction.rpartition("\n\n")[2]
+def _introduced(statements: Iterable[Statement], text: str) -> Iterator[_Found]:
+    end = 0
+    for statement in statements:
+        introduction = re.sub(r"(?:```+|~~~+)\w*", "", text[end : statement.start]).strip()
+        yield _Found(statement, introduction[-_LONGEST_INTRODUCTION:], text[statement.end :])
+        end = statement.end
+
+
+def _replaces(earlier: _Found, later: _Found) -> bool:
+    """Whether a reply works up to the later statement, rather than having given its answer."""
     if _SET_UP.match(earlier.statement.sql):
         return True
-    if _SET_UP.match(later.statement.sql) or _ASIDE.search(last_paragraph):
+    if _is_added(earlier, later):
         return False
-    if new.find(old) > 0 and not _ASIDE.search(later.introduction):
+    if _SETTLES.search(later.last_paragraph) or _is_the_next_step(earlier, later):
         return True
-    if old.find(new) > 0:
-        return False
-    if _SETTLES.search(last_paragraph):
-        return True
+    old, new = _words(earlier.statement), _words(later.statement)
     if new in old or _ASIDE.search(later.introduction):
         return False
-    if _IS_A_STEP.search(earlier.introduction.rpartition("\n\n")[2]):
+    if new.find(old) > 0:
         return True
-    is_given = _PRESENTS.search(earlier.introduction[-300:]) or _SETTLES.search(earlier.introduction)
-    return not is_given and not _EXPLAINS.search(later.introduction)
+    if _EXPLAINS.search(later.introduction):
+        return False
+    return bool(_IS_A_STEP.search(earlier.introduction)) or not _PRESENTS.search(earlier.introduction)
+
+
+def _is_added(earlier: _Found, later: _Found) -> bool:
+    """Whether the later statement is an aside, a sample table, or a part of the earlier that is quoted."""
+    is_an_aside = _ASIDE.search(later.last_paragraph) and not _is_the_next_step(earlier, later)
+    is_a_part = _words(earlier.statement).find(_words(later.statement)) > 0
+    return bool(is_an_aside or is_a_part or _SET_UP.match(later.statement.sql))
+
+
+def _is_the_next_step(earlier: _Found, later: _Found) -> bool:
+    return all(_NUMBERED_STEP.search(each.introduction) for each in (earlier, later))
 
 
 def _words(statement: Statement) -> str:
@@ -179,8 +210,9 @@ def _is_finished(found: _Found) -> bool:
         or found.after.startswith(("`", "}"))
         or (sentence and sentence[1].upper() not in JOINING_WORDS)
     )
-    is_a_step = _IS_A_STEP.search(found.introduction.rpartition("\n\n")[2]) and not _SETTLES.search(found.introduction)
-    goes_on = is_a_step or _SETTLES.search(_examples(after)[0].rstrip().rpartition("\n\n")[2])
+    is_a_step = _IS_A_STEP.search(found.introduction) or _NUMBERED_STEP.search(found.introduction)
+    last_words = _examples(after)[0].rstrip().rpartition("\n\n")[2][-_LONGEST_INTRODUCTION:]
+    goes_on = (is_a_step and not _SETTLES.search(found.last_paragraph)) or _SETTLES.search(last_words)
     return bool(is_closed) and not goes_on and parses(found.statement.sql)
 
 

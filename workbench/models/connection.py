@@ -156,7 +156,7 @@ class Connection:
                 """The library's own would add whatever it finds in the environment, for any server."""
                 return {"user-agent": self.user_agent, **headers}
 
-        hooks = {"request": [_check_stop, self._guard_redirect], "response": [_check_quota]}
+        hooks: dict[str, Any] = {"request": [_check_stop, self._guard_redirect], "response": [_check_quota]}
         return Client(
             base_url=self._parts._replace(query="", fragment="").geturl(),
             api_key=self._key or "none",

@@ -21,18 +21,20 @@ MAX_STATEMENTS = 200
 
 _LONGEST_FOR_SQLGLOT = 20_000
 _GAP = r"(?:\s|--[^\n]*|/\*[^*]*\*/)++"
+_APART = r"(?:^|(?<=[:：`\]>\"*]))[ \t]*"
 _QUERY = (
     r"^[ \t]*\((?=\s*SELECT\b[^;]{0,2000}?\)\s*(?:UNION|INTERSECT|EXCEPT)\b)|\bSELECT\b"
     rf'|\bWITH{_GAP}(?:RECURSIVE{_GAP})?(?:"[^"\n]+"|[^\s(]+)\s*(?:\([^()]*\)\s*)?AS\b[\w\s]{{0,20}}\('
 )
 _WRITE = (
-    r"\b(?:(?:INSERT|REPLACE|MERGE)\s+(?:\w+\s+){0,2}INTO|DELETE\s+(?:\w+\s+)?FROM|UPDATE\s(?=[^;]{1,300}?\sSET)"
-    r"|(?:CREATE|DROP|ALTER|TRUNCATE)\s+(?:\w+\s+){0,3}(?:TABLE|VIEW|INDEX|TRIGGER|SCHEMA|DATABASE|MACRO|FUNCTION))\b"
-    r"|\b(?:INSERT|UPDATE|DELETE|TRUNCATE|COPY)(?-i:(?<=[A-Z]{4}))(?=\s+[^\sA-Z]|\s+\w+\s*[;(])"
+    r"\b(?:(?:INSERT(?: OR \w+| IGNORE)?|REPLACE|MERGE)\s+INTO|DELETE\s+FROM|UPDATE\s+\S+\s+(?:(?:AS\s+)?\w+\s+)?SET"
+    r"|(?:CREATE(?: OR REPLACE)?(?: TEMP\w*| MATERIALIZED)?|DROP|ALTER)\s+(?:TABLE|VIEW|INDEX))\b"
+    rf"|{_APART}(?-i:INSERT|UPDATE|DELETE|CREATE|DROP|TRUNCATE|COPY)\s"
 )
-# These also begin clauses and sentences, so they count only where they are set apart and parse.
-_RARE = r"(?:^|(?<=[:：`\]>\"*]))[ \t]*(?P<rare>FROM|VALUES|TABLE|PIVOT|UNPIVOT|SUMMARIZE|DESCRIBE)\b"
-_OPENING = re.compile(rf"(?P<query>{_QUERY})|(?P<write>{_WRITE})|{_RARE}", re.I | re.M)
+_FROM_FIRST = r"\b(?-i:FROM\s(?=[^;()]{1,300}?\bSELECT\b))"
+# These also begin clauses and sentences, so they count only where they begin a passage.
+_RARE = rf"{_APART}(?!{_FROM_FIRST})(?:FROM|VALUES|TABLE|PIVOT|UNPIVOT|SUMMARIZE|DESCRIBE)\b"
+_OPENING = re.compile(rf"(?P<query>{_QUERY})|(?P<write>{_WRITE})|(?P<rare>{_RARE})|{_FROM_FIRST}", re.I | re.M)
 _WRITING_WORDS = re.compile(
     r"^(?:INSERT|REPLACE|MERGE|UPDATE|DELETE|CREATE|DROP|ALTER|TRUNCATE|COPY)\b"
     r"|\bINTO (?!NAME \S+ VALUE)|[()] (?:DELETE FROM|UPDATE .{1,300}? SET)\b"
@@ -42,9 +44,10 @@ _BEFORE_A_SUBQUERY = re.compile(
     re.I,
 )
 _BEGINS_A_PASSAGE = re.compile(r"(?:\A|[:：`>\]\"*.?]|\n\r?\n)\s*\Z")
+_HASH_COMMENT = re.compile(r"# ?[^\W\d](?:(?!FROM)[^\n=<>])*+$", re.M)  # words alone, for # is also an operator
 _SETS_APART = (":", "：", "`", ">", "]", '"', "**")
 _SEMICOLONS = (";", "；")
-CLOSING_MARK = re.compile(r"[;；。]|```|~~~|</[A-Za-z]|\[/[A-Za-z]+\]|<[|｜]|\*\*(?:\s|$)|#(?![>\d-])")
+CLOSING_MARK = re.compile(r"[;；。]|```|~~~|</[A-Za-z]|\[/[A-Za-z]+\]|<[|｜]|(?<! )\*\*(?:\s|$)|#(?:#|(?<=\n#))")
 JOINING_WORDS = frozenset(
     "FROM WHERE GROUP ORDER BY HAVING LIMIT OFFSET JOIN INNER LEFT RIGHT FULL CROSS NATURAL OUTER ON USING AND OR NOT "
     "IN IS LIKE BETWEEN AS UNION INTERSECT EXCEPT ALL CASE WHEN THEN ELSE OVER WINDOW DISTINCT EXISTS "
@@ -93,10 +96,12 @@ def in_script(script: str) -> Iterator[Statement]:
 def in_prose(text: str, position: int = 0) -> Iterator[Statement]:
     """The statements of a text that also holds other words. A part of a statement is never one by itself."""
     end = position
-    for opening in islice(_OPENING.finditer(text, position), MAX_STATEMENTS):
-        start = opening.start(opening.lastgroup or 0)
+    for _ in range(MAX_STATEMENTS):
+        if not (opening := _OPENING.search(text, end)):
+            return
+        start, end = opening.end() - len(opening[0].lstrip()), opening.end()
         before = text[max(text.rfind("\n", 0, start) + 1, position) : start].strip()
-        if start < end or before.startswith("--") or _BEFORE_A_SUBQUERY.search(text, max(start - 100, 0), start):
+        if before.startswith("--") or _BEFORE_A_SUBQUERY.search(text, max(start - 100, 0), start):
             continue
         if opening["rare"] and not _BEGINS_A_PASSAGE.search(text[position:start][-100:]):
             continue
@@ -107,7 +112,7 @@ def in_prose(text: str, position: int = 0) -> Iterator[Statement]:
             sql = sql[: sql.rindex('"')]
         if sql.endswith(".") and not sql[:4].istitle() and parses(sql[:-1]):
             sql = sql[:-1]  # the full stop of a sentence around it
-        is_statement = _is_rare_query if opening["rare"] else _is_write if opening["write"] else _is_query
+        is_statement = _is_query if opening["query"] else _is_write if opening["write"] else _is_rare_query
         if is_statement(sql, before):
             end = max(lexemes[-1].end, backtick)
             yield Statement(sql, start, lexemes[-1].end, stands_alone=not before)
@@ -125,9 +130,10 @@ def _is_query(sql: str, before: str) -> bool:
 
 
 def _is_write(sql: str, before: str) -> bool:
+    """One that is broken counts too, so that the query inside it is not taken."""
+    if sql[:4].isupper() and set(re.findall(r"\w+", sql)) & (JOINING_WORDS | {"TABLE"}):
+        return True
     set_apart = not before or before.endswith(_SETS_APART)
-    if sql[:4].isupper():
-        return set_apart or sql.split()[:2] == sql.upper().split()[:2] or "SET" in sql.split()
     return set_apart and not sql.endswith((".", ":")) and (sql[:4].islower() or parses(sql))
 
 
@@ -147,9 +153,9 @@ def _lexemes(text: str, position: int) -> Iterator[Lexeme]:
     while lexeme := next(lexemes, None):
         if lexeme.text == "\\" and text.startswith(tuple("_*<>()|"), lexeme.end):
             lexeme = next(lexemes)._replace(start=lexeme.start)
-        if previous and text.startswith("# ", lexeme.start) and "\n" not in text[previous.end : lexeme.start]:
-            line_end = text.find("\n", lexeme.start)
-            lexemes = lex(text, len(text) if line_end < 0 else line_end)
+        is_mid_line = lexeme.text == "#" and previous and "\n" not in text[previous.end : lexeme.start]
+        if is_mid_line and (comment := _HASH_COMMENT.match(text, lexeme.start)):
+            lexemes = lex(text, comment.end())
         elif lexeme.kind != "comment":
             previous = lexeme
             yield lexeme

@@ -15,7 +15,7 @@ from workbench.sql.dialects import QuotedName
 
 _COMMENT = r"--[^\n]*|/\*.*?(?:\*/|\Z)"
 _STRING = r"'(?:[^']|'')*+'"
-_QUOTED = r'"(?:[^"]|"")*+"|`(?:[^`]|``)*+`|\[[^\[\]]*+\]'
+_QUOTED = r""""(?:[^"]|"")*+"|`(?:[^`]|``)*+`|\[(?!')[^\[\]]*+\]"""  # ['a'] is a list
 # PostgreSQL and DuckDB also have E'it\'s' and $tag$text$tag$.
 _ESCAPE_STRING = r"(?<=\b[eE])'(?:[^'\\]|\\.|'')*+'"
 _DOLLAR_STRING = r"(?P<tag>\$(?:[^\W\d]\w*)?\$).*?(?:(?P=tag)|\Z)"
