@@ -221,6 +221,7 @@ def test_what_is_added_to_an_answer_does_not_replace_it(opening, words, second):
         ("Here is the query:", OTHER, "Wait, that lists them all. Corrected:", OUTER),
         ("", f"{OUTER} LIMIT 1", "Actually, no limit is needed:", OUTER),
         ("### Step 1\n\nUse this query.", OTHER, "### Step 2\n\nIf you want the late ones:", OUTER),
+        ("Here is the query:", OTHER, "Note that this lists them all. The corrected query:", OUTER),
         ("The previous query:", OTHER, "Here is the updated query:", OUTER),
         ("Step 1:", INNER, "Step 2:", OUTER, "If you also want the years:", OTHER),
         ("Step 1:", OTHER, "Or:", "SELECT 1", "The final query:", OUTER, "It uses", INNER),
@@ -255,6 +256,7 @@ WRITES = [
     "SELECT title INTO old FROM book",
     f"DELETE FROM book WHERE year < ({INNER}",
     "UPDATE book SET year = 1;\nSELECT * FROM book",
+    f"CREATE TABLE old AS {INNER};\nSELECT * FROM old",
     "DROP TABLE book",
     "CREATE TABLE old (year INT)",
 ]

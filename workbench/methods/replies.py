@@ -32,17 +32,18 @@ _FENCE = re.compile(
 _JSON_START = re.compile(r"(?:^|:|```\w*)[ \t\[]*(?=\{\s*\")", re.M)
 _TAG = r"(?:\[SQL\]|(?i:<(?:sql|query|answer)>))"
 _TAGGED = re.compile(rf"{_TAG}((?:(?!{_TAG}).)*?)[\[<]/\w+[\]>]", re.S)
-_SET_UP = re.compile(r"CREATE TABLE (?:IF NOT EXISTS )?[^(]*?(?<! AS)(?<! AS )\((?! ?SELECT)|DROP TABLE IF", re.I)
+_SET_UP = re.compile(r'CREATE TABLE (?:IF NOT EXISTS )?(?:"[^"]+"|[^\s(]+) ?\(|DROP TABLE IF', re.I)
 
 # What the words before a statement say about it.
 _ASIDE = re.compile(
-    r"(?:^|[.!] )\W*(?:alternative|another\b|or\b|optional|bonus|also\b|in case|note\b|tip\b|if\b[^.\n]*:\s*\Z"
+    r"(?:^|[.!] )\W*(?:alternative|another\b|or\b|optional|bonus|also\b|in case|if\b[^.\n]*:\s*\Z"
     r"|to [^.\n]*\b(?:instead|too|as well)\b|to (?:verify|check|test)\b)"
     r"|\b(?:(?:if|should) your?|(?:could|can|might|may|to) also|equivalent|common mistake)\b",
     re.I | re.M,
 )
 _EXPLAINS = re.compile(
-    r"\b(?:explanation|breakdown|(?:how|why) (?:it|this) works|the subquery|inner query|example)\b|^\W*(?:to|for) ",
+    r"\b(?:explanation|breakdown|(?:how|why) (?:it|this) works|the subquery|inner query|example)\b"
+    r"|^\W*(?:to|for|note|tip)\b",
     re.I | re.M,
 )
 _SETTLES = re.compile(
