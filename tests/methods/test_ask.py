@@ -25,7 +25,7 @@ TARGET = f"""### SQLite SQL tables, with their properties:
 
 
 def test_the_papers_layout(books):
-    answer = wb.ask(QUESTION, books, model=Scripted(REPLY), shots=2)
+    answer = wb.ask(QUESTION, books, "qdecomp_intercol", Scripted(REPLY), shots=2)
     assert answer.prompt.endswith(f"\n\n{TARGET}decompose the question\n")
     assert answer.prompt.count("# Thus, the answer for the question is:") == 2
     assert answer.steps == (
@@ -115,7 +115,7 @@ def test_a_reply_without_steps_or_sql_says_so(books):
         ({"shots": -1}, "whole number"),
         ({"shots": 49}, "only 48"),
         ({"model": "gpt-4"}, "openai:<name>"),
-        ({"switches": {"values": False}}, "as published"),
+        ({"method": "qdecomp", "switches": {"values": False}}, "as published"),
         ({"method": "grounded", "switches": {"value": False}}, "not a switch"),
         ({"db": None}, "Expected a Database"),
     ],
@@ -139,3 +139,28 @@ def test_a_recorded_answer_loads_no_heavy_library():
         "{'torch', 'matplotlib', 'transformers', 'openai'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "recorded set()\n"
+
+
+def by_hand(task, model):
+    return wb.extract_sql(model(task.question).text)
+
+
+@pytest.mark.parametrize("method", [*wb.methods.METHODS, by_hand])
+def test_a_reply_that_was_cut_off_in_its_query_gives_no_sql(books, method):
+    answer = wb.ask(
+        "How many are from Peru?", books, method, Scripted(wb.Reply("SELECT count(*) FROM author", cut_off=True))
+    )
+    assert answer.sql is None
+    assert "cut off" in answer.problems[0]
+
+
+def test_a_turn_that_was_cut_off_in_its_query_is_not_run(books):
+    model = Scripted(wb.Reply("SELECT count(*) FROM author", cut_off=True))
+    assert wb.Conversation(books, model).say("How many are from Peru?").rows is None
+
+
+@pytest.mark.parametrize("method", wb.methods.METHODS)
+def test_a_reply_that_writes_gives_no_sql_and_the_reason(books, method):
+    answer = wb.ask("Drop Ana.", books, method, Scripted("DELETE FROM author WHERE name IN (SELECT 'Ana')"))
+    assert answer.sql is None
+    assert any("writes" in problem for problem in answer.problems)

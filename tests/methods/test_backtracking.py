@@ -135,9 +135,10 @@ def test_a_model_without_grammars_is_validated_and_retried_with_the_error(books)
         ("Count them.", f"SELECT count(*) FROM book {JOIN}", False),
     ],
 )
-def test_only_a_join_that_nothing_asks_for_is_pruned(books, question, sql, is_pruned):
+def test_only_a_join_that_nothing_asks_for_is_doubted(books, question, sql, is_pruned):
     answer = wb.ask(question, books, "grounded", Scripted(sql))
-    assert answer.sql == (sql.replace(f" {JOIN}", "") if is_pruned else sql)
+    assert answer.sql == sql
+    assert [each.mended for each in answer.findings] == ([sql.replace(f" {JOIN}", "")] if is_pruned else [])
     assert [each.kind for each in answer.interventions] == ["pruning"] * is_pruned
 
 

@@ -15,7 +15,7 @@ from workbench.methods.grounded.checks import findings
 from workbench.methods.grounded.grammar import select_grammar
 from workbench.methods.grounded.review import Draft
 from workbench.methods.grounded.valid_sql import decode_valid_sql
-from workbench.methods.replies import extract_sql
+from workbench.methods.replies import extract_sql, finished_sql
 from workbench.methods.transcript import Transcript
 from workbench.models import Model, Reply, Request, Token, Watch
 from workbench.models.protocol import follows_grammars
@@ -50,7 +50,7 @@ class Generation:
             self.reply = self.transcript.ask(self.request)
         has_grammar = bool(self.request.grammar)
         draft = Draft(
-            self.transcript.ask, situation.shown_db, self.request, self.reply, extract_sql(self.reply.text), has_grammar
+            self.transcript.ask, situation.shown_db, self.request, self.reply, finished_sql(self.reply), has_grammar
         )
         if constraints and not has_grammar:
             draft.repair("validate and retry")
@@ -68,7 +68,7 @@ class Generation:
     @cached_property
     def samples(self) -> list[str | None]:
         requests = (replace(self.request, temperature=_TEMPERATURE, draw=draw) for draw in range(1, SAMPLES + 1))
-        return [extract_sql(self.transcript.ask(request, "Another sample").text) for request in requests]
+        return [finished_sql(self.transcript.ask(request, "Another sample")) for request in requests]
 
     def other_readings(self) -> Iterator[str | None]:
         """Under a grammar, the query goes another way at each of its least sure tokens. Otherwise it is sampled."""

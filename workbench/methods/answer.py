@@ -20,7 +20,7 @@ from workbench.methods.grounded.review import Draft
 from workbench.methods.options import DEFAULT_METHOD, Options
 from workbench.methods.prompts import NEXT_EXAMPLE, send
 from workbench.methods.relevance import narrowed
-from workbench.methods.replies import extract_sql
+from workbench.methods.replies import extract_sql, finished_sql, why_no_sql
 from workbench.methods.selection import Drawn
 from workbench.methods.settings import Settings, settings_for
 from workbench.methods.step_changes import step_changes
@@ -93,7 +93,7 @@ class Answer(Drawable):
         found = {
             "The reply was cut off at its length limit.": self.cut_off,
             "The reply has no steps.": not self.steps and self.settings.options.about.has_steps,
-            "The reply has no SQL.": self.sql is None,
+            why_no_sql(self.reply) or "The reply has no SQL.": self.sql is None,
             **{call.warning: True for call in self.calls if call.warning},
         }
         return [*(problem for problem, applies in found.items() if applies), *self.unmet]
@@ -216,6 +216,8 @@ def _answer(settings: Settings, transcript: Transcript) -> Answer:
         prompt, reply, interventions = returned.prompt, returned.reply, returned.interventions
     else:
         prompt, reply, interventions = *_source_of(sql, transcript.exchanges), ()
+        if reply.cut_off and sql == extract_sql(reply.text):  # a user's method has read the text alone
+            sql = finished_sql(reply)
     if isinstance(task.demonstrations, Drawn):
         settings = replace(settings, task=replace(settings.task, demonstrations=task.demonstrations.shown))
     return Answer(

@@ -11,4 +11,4 @@ _LAYOUT = Layout("clauses", "Let's think step by step.", lambda example: list(ma
 @About("Chain-of-thought", has_steps=True, has_columns=False, steps_are_questions=False)
 def cot(task: Task, model: Call) -> Solution:
     """The model describes the clauses in the order of execution, then writes the SQL."""
-    return read_solution(send(model, Prompts(task).stepwise(_LAYOUT)).text, task)
+    return read_solution(send(model, Prompts(task).stepwise(_LAYOUT)), task)

@@ -53,16 +53,10 @@ def carried(
 ) -> Carried:
     """Each change goes into the question and into the later steps that the user did not write."""
     pending = [*changes.texts, *_dropped_columns(changes, before, question, sql, schema)]
-    last = len(before) - 1
-    ended_on_the_question = (
-        stand_alone and last >= 0 and likeness(before[last].question, question) >= _LIKE_THE_QUESTION
-    )
+    last = len(before) - 1  # whose step is usually the whole question
+    last_text = before[last].question if before and stand_alone else ""
     whole = None  # the place of the step that is the question word for word
-    if (
-        ended_on_the_question
-        and last in changes.origins
-        and plain_words(before[last].question) == plain_words(question)
-    ):
+    if last in changes.origins and plain_words(last_text) == plain_words(question):
         whole = changes.origins.index(last)
 
     texts = [single_line(step.question) for step in changes.steps]
@@ -73,7 +67,7 @@ def carried(
                 new = rewritten(texts[at], change, model)
             texts[at] = new or texts[at]
 
-    if ended_on_the_question and last not in changes.origins:
+    if last not in changes.origins and likeness(last_text, question) >= _LIKE_THE_QUESTION:
         whole = len(texts) - 1
         # A step that the user did not write has the earlier changes in it by now.
         pending = [(first, change) for first, change in pending if first <= whole and whole in changes.written]

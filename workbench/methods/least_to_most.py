@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from workbench.annotation.steps import Step, single_line
 from workbench.methods.prompts import Layout, Prompts, send
-from workbench.methods.replies import extract_sql
+from workbench.methods.replies import finished_sql
 from workbench.methods.step_replies import read_steps
 from workbench.methods.task import About, Call, Solution, Task
 
@@ -26,5 +26,5 @@ def least_to_most(task: Task, model: Call) -> Solution:
     solved: list[Step] = []
     for number, step in enumerate(steps, 1):
         reply = send(model, prompts.solve([*solved, replace(step, sql=None)]), f"Solve step {number}")
-        solved.append(replace(step, sql=extract_sql(reply.text)))
+        solved.append(replace(step, sql=finished_sql(reply)))
     return solved, solved[-1].sql

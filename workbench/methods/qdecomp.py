@@ -8,4 +8,4 @@ from workbench.methods.task import About, Call, Solution, Task
 @About("QDecomp", has_steps=True, has_columns=False)
 def qdecomp(task: Task, model: Call) -> Solution:
     """The model writes sub-questions that each add to the one before, then the SQL."""
-    return read_solution(send(model, Prompts(task).stepwise(Layout("questions"))).text, task)
+    return read_solution(send(model, Prompts(task).stepwise(Layout("questions"))), task)

@@ -8,4 +8,4 @@ from workbench.methods.task import About, Call, Solution, Task
 @About("QDecomp + InterCOL", has_steps=True, has_columns=True)
 def qdecomp_intercol(task: Task, model: Call) -> Solution:
     """The model writes sub-questions, each with its tables and columns, then the SQL."""
-    return read_solution(send(model, Prompts(task).stepwise(Layout("intercol"))).text, task)
+    return read_solution(send(model, Prompts(task).stepwise(Layout("intercol"))), task)

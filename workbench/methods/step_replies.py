@@ -8,8 +8,9 @@ import re
 from dataclasses import replace
 
 from workbench.annotation.steps import Step, read_columns
-from workbench.methods.replies import CONCLUSION_LINE, extract_sql, first_example, without_thinking
+from workbench.methods.replies import CONCLUSION_LINE, finished_sql, first_example, without_thinking
 from workbench.methods.task import Solution, Task
+from workbench.models import Reply
 from workbench.sql.columns import Names
 
 _STEP_LINE = re.compile(r"[\s#*>-]*(?:(?:step|sub-?question) *(\d{1,3}) *[:.)]|(\d{1,3})[.)](?!\d))[*\s]*(.*)", re.I)
@@ -33,7 +34,7 @@ def read_steps(reply: str, after: int = 0, schema: Names | None = None) -> tuple
     return tuple(step for number, step in numbered if number > after)
 
 
-def read_solution(reply: str, task: Task) -> Solution:
+def read_solution(reply: Reply, task: Task) -> Solution:
     """The user's kept steps followed by the reply's new ones, and the reply's SQL."""
-    new = () if task.final else read_steps(reply, len(task.steps), task.db.schema.names)
-    return (*task.steps, *new), extract_sql(reply)
+    new = () if task.final else read_steps(reply.text, len(task.steps), task.db.schema.names)
+    return (*task.steps, *new), finished_sql(reply)

@@ -35,7 +35,7 @@ def grounded(task: Task, model: Call) -> Solution:
         if switches.constraints:
             retries = ["validate and retry"] * RETRIES_WITHOUT_A_GRAMMAR + retries
 
-    steps, sql = read_solution(reply.text, task)
+    steps, sql = read_solution(reply, task)
     draft = Draft(ask, db, request, reply, sql, bool(request.grammar))
     for kind in retries:
         draft.repair(kind)

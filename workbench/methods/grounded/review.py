@@ -9,7 +9,7 @@ from workbench.errors import GrammarError
 from workbench.methods.grounded.checks import Finding, respellings
 from workbench.methods.grounded.grammar import select_grammar
 from workbench.methods.grounded.valid_sql import decode_valid_sql
-from workbench.methods.replies import extract_sql
+from workbench.methods.replies import finished_sql
 from workbench.methods.task import Intervention
 from workbench.methods.templating import fill
 from workbench.models import Reply, Request
@@ -43,7 +43,7 @@ class Draft:
         prompt = fill("repair", so_far=self._so_far, error=single_line(error), dialect=self._db.dialect)
         self.reply = self._ask(Request(prompt, _SQL_TOKENS, self._request.stop), kind.capitalize())
         self._so_far = (prompt + self.reply.text).rstrip("\n")
-        self._change(kind, error, extract_sql(self.reply.text) or self.sql)
+        self._change(kind, error, finished_sql(self.reply) or self.sql)
 
     def respell(self) -> None:
         """The one change to a valid query that needs nobody's consent: a value's stored letter case and padding."""
@@ -70,7 +70,7 @@ class Draft:
                 return False
         else:
             reply = self._ask(request, kind.capitalize())
-        sql = extract_sql(reply.text)
+        sql = finished_sql(reply)
         if not sql or sql == self.sql or db.compile_error(sql):
             return False
         self.reply = reply
