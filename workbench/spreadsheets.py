@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,8 @@ from workbench.files import replacing, write_text
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_LIKE_AN_ESCAPE = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)")  # a spreadsheet would show _x0041_ as A
 
 
 def inert(value: Any) -> Any:
@@ -39,7 +42,8 @@ def _write_workbook(path: Path, rows: list[Any]) -> None:
         for across, value in enumerate(row, 1):
             cell = book.worksheets[0].cell(down, across)
             if isinstance(value, str):
-                cell.value = ILLEGAL_CHARACTERS_RE.sub("\ufffd", value.encode(errors="replace").decode())
+                text = _LIKE_AN_ESCAPE.sub("_x005F_", value.encode(errors="replace").decode())
+                cell.value = ILLEGAL_CHARACTERS_RE.sub("\ufffd", text)
                 cell.data_type, cell.number_format = "s", "@"  # or one that starts with = would be a formula
             else:
                 cell.value = value

@@ -91,6 +91,7 @@ def test_rows_that_are_left_out_and_columns_that_stay_text_are_told(opened):
     assert opened("Sales\n" + CLEAN + "Total,,1234.75,3,\n", skip_rows=[5]).notes == [
         "sales: Row 1 is left out (above the header): Sales",
         "sales: Row 5 is left out (named in skip_rows): Total | 1234.75 | 3",
+        "sales: The column code stays text, since it holds '007' in row 3.",
     ]
     assert opened("n,m\n1,1\n2,1\nabout 4,1\n3,1\n").notes == [
         "sales: The column n stays text, since it holds 'about 4' in row 4."
@@ -128,6 +129,9 @@ def test_a_row_that_may_be_no_data_is_asked_about(opened, text, doubted):
     [
         "brand,sold\nShell,3\nBP,4\nTotal,5\n",
         "id,name,n\n1,a,10\n2,b,20\n3,c,30\n",
+        "id,name,note\n1,a,x\n2,b,y\n3,c,\n4,d,z\n",
+        "name,1star,2stars\nAnn,5,6\nBob,7,9\n",
+        "name,9:00,10:00\nAnn,5,6\nBob,7,9\n",
         "name,n\na,30\nb,20\nc,10\n",
         "name,n\na,1\nb,2\nc,3\nd,9\ne,4\n",
         "name,score\nAnn,31\nBob,45\nCy,\n",
@@ -188,10 +192,13 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(opened, text, option
     assert {way: values(opened(text, **{option: way}))[0] for way in settled} == settled
 
 
-@pytest.mark.parametrize("codec", ["cp1252", "utf-16", "utf-16-le"])
-def test_another_encoding_is_asked_for(opened, codec):
-    with pytest.raises(wb.WorkbenchError, match=r"not UTF-8 text.*encoding"):
+@pytest.mark.parametrize(
+    ("codec", "cause"), [("cp1252", "Row 2 .* Excel"), ("utf-16", "It may"), ("utf-16-le", "It may")]
+)
+def test_another_encoding_is_asked_for(opened, codec, cause):
+    with pytest.raises(UnclearFile, match=f"^sales.csv is not UTF-8 text. {cause}") as raised:
         opened(CLEAN, codec=codec)
+    assert {"encoding": codec} in raised.value.choices.values()
     assert opened(CLEAN, codec=codec, encoding=codec).fetch("SELECT * FROM sales").rows == ROWS
 
 

@@ -4,11 +4,13 @@ import re
 import sqlite3
 import uuid
 from collections.abc import Mapping
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from workbench.database.copies import Described, add_table, write_copy
 from workbench.database.execution import plain
@@ -60,6 +62,8 @@ def _typed(column: pd.Series) -> tuple[str, list[Any]]:
     elif str(column.dtype).lower() == "float32":  # or 0.1 would become 0.10000000149
         column = column.astype(str).astype(float)
     cells = column.astype(object).where(column.notna(), None).tolist()
+    if infer_dtype(column).startswith("timedelta"):  # hours, as from a table file: as text they would not add up
+        cells = [None if cell is None else cell / timedelta(hours=1) for cell in cells]
     values = [plain(cell.tolist() if isinstance(cell, np.generic | np.ndarray) else cell) for cell in cells]
     if any(type(value) is int and not -(2**63) <= value < 2**63 for value in values):
         values = [None if value is None else str(value) for value in values]

@@ -20,10 +20,17 @@ _FORMS = [
         rf"(?P<month>[a-z]{{3,9}})\.? (?P<day>\d\d?)(?:st|nd|rd|th)?,? {_YEAR}",
     )
 ]
-_FIRST_YEAR_OF_TWO_DIGITS = 1969  # as in C's strptime
+LAST_YEAR = 2068  # that two digits stand for in C's strptime
+_LIKELY_YEARS = range(1400, 2300)  # 4711/1/2 is a file number
 
 
-def read_date(text: str, dayfirst: bool, yearfirst: bool = False) -> str | None:
+def month_of(name: str) -> int:
+    """From 1, for an English name or its first three letters or more. Otherwise 0."""
+    named = (number for number, own in enumerate(MONTH_NAMES, 1) if len(name) > 2 and own.startswith(name.lower()))
+    return next(named, 0)
+
+
+def read_date(text: str, dayfirst: bool, yearfirst: bool = False, last_year: int = LAST_YEAR) -> str | None:
     found = next(filter(None, (form.fullmatch(text) for form in _FORMS)), None)
     if found is None:
         return None
@@ -33,10 +40,11 @@ def read_date(text: str, dayfirst: bool, yearfirst: bool = False) -> str | None:
         parts |= dict(zip(order, (parts["first"], parts["other"], parts["year"]), strict=False))
         if len(parts["year"]) == 1 or (yearfirst and len(parts["other"]) == 1):
             return None
-    named = (number for number, name in enumerate(MONTH_NAMES, 1) if name.startswith(parts["month"].lower()))
-    month, year = int(parts["month"]) if parts["month"].isdigit() else next(named, 0), int(parts["year"])
+    month, year = int(parts["month"]) if parts["month"].isdigit() else month_of(parts["month"]), int(parts["year"])
     if len(parts["year"]) == 2:
-        year = _FIRST_YEAR_OF_TWO_DIGITS + (year - _FIRST_YEAR_OF_TWO_DIGITS) % 100
+        year = last_year - (last_year - year) % 100
+    elif year not in _LIKELY_YEARS and year not in (1, 9999):  # which databases write for "always" and "never"
+        return None
     hour, minute, second = (int(parts[name] or 0) for name in ("hour", "minute", "second"))
     if parts["half"]:
         hour = hour % 12 + 12 * (parts["half"].upper() == "PM")

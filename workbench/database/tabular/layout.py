@@ -11,6 +11,8 @@ from workbench.database.names import distinct_names
 from workbench.database.tabular.column_types import as_text, kind_of
 from workbench.database.tabular.grids import DELIMITERS, Grid
 from workbench.database.tabular.reading import MAX_COLUMNS, Reading, UnclearFile
+from workbench.database.tabular.times import read_hours, read_time
+from workbench.database.tabular.units import read_amount, shared_unit
 from workbench.errors import DatabaseError
 
 _ROWS_SEARCHED = 50
@@ -74,16 +76,16 @@ def _header_row(cells: pd.DataFrame, grid: Grid) -> int:
 
     def data_under(number: int) -> list[str]:
         """For each column, the commonest kind of cell below a row."""
-        kinds = ([kind_of(cell) for cell in top[key].loc[number + 1 :] if cell != ""] for key in top)
+        kinds = ([_kind(cell) for cell in top[key].loc[number + 1 :] if cell != ""] for key in top)
         return [max(sorted(set(own)), key=own.count, default="") for own in kinds]
 
     def is_like_the_rest(number: int) -> bool:
-        own = [(kind_of(cell), kind) for cell, kind in zip(rows[number], data_under(number), strict=True)]
+        own = [(_kind(cell), kind) for cell, kind in zip(rows[number], data_under(number), strict=True)]
         return any(kind for kind, _ in own) and all(kind == below for kind, below in own if kind)
 
     def is_names(number: int) -> bool:
         return not is_like_the_rest(number) and any(
-            kind and cell and not kind_of(cell) for cell, kind in zip(rows[number], data_under(number), strict=True)
+            kind and cell and not _kind(cell) for cell, kind in zip(rows[number], data_under(number), strict=True)
         )
 
     def is_narrow(number: int, following: int) -> bool:
@@ -111,6 +113,17 @@ def _header_row(cells: pd.DataFrame, grid: Grid) -> int:
             problem = f"Row {above[-1]} of {grid.place} ({shown_row(filled[above[-1]])}) may be a title or the header."
             raise UnclearFile(problem, "header_row", {f"row {n} is the header": n for n in (row, above[-1])})
     return row
+
+
+def _kind(cell: Any) -> str:
+    """Also the kinds that a name can look like, and which only count when the cells below are the same."""
+    text = as_text(cell)
+    if kind := kind_of(text):
+        return kind
+    if read_time(text) or read_hours(text) is not None:
+        return "time"
+    unit = shared_unit([text, text])
+    return unit if any(read_amount(text, mark, unit) is not None for mark in ".,") else ""
 
 
 def shown_row(cells: Any) -> str:

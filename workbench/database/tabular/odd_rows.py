@@ -86,6 +86,8 @@ def _sums(column: np.ndarray) -> Iterator[tuple[int, int]]:
     if last >= 2 and abs(values[last] - before[last] / last) <= slack[last] and np.ptp(values):  # a mean
         yield places[last], 1
     matches = np.flatnonzero(np.abs(values - before) <= slack)
+    if last > 2 and (np.diff(values) == values[0]).all():  # the rows' numbers, of which the third sums two
+        return
     if len(matches) and matches[-1] == last:
         is_a_count = last == 2 and values[1] == 2 * values[0]  # 1, 2, 3 or 10, 20, 30
         yield places[last], 0 if is_a_count or last == 1 else 3 if last >= 3 and abs(values[last]) > 20 else 2

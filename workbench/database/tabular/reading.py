@@ -13,7 +13,8 @@ PARQUET_SUFFIXES = (".parquet", ".pq")
 MAX_BYTES = 1_000_000_000  # of a text file, or of a workbook once it is unpacked
 MAX_COLUMNS = 2_000  # SQLite's own limit
 MAX_FILES = 5_000
-_ENCODINGS = {"Western European (Windows)": "cp1252", "Central European (Windows)": "cp1250", "UTF-16": "utf-16"}
+_CODE_PAGES = {"Western European (Windows)": "cp1252", "Central European (Windows)": "cp1250"}
+_WIDE_ENCODINGS = {"UTF-16": "utf-16", "UTF-16 with no byte order mark": "utf-16-le"}
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Reading:
     header_row: int | Mapping[str, int] | None = None  # 0 for a file without a header
     skip_rows: Sequence[int] | Mapping[str, Sequence[int]] | None = None
     quoted: bool | None = None
+    last_year: int | None = None  # the latest that a year of two digits stands for
 
     def __post_init__(self) -> None:
         try:
@@ -38,6 +40,8 @@ class Reading:
             'decimal is "." or ","': self.decimal in (None, ".", ","),
             "dayfirst is true or false": self.dayfirst in (None, True, False),
             "quoted is true or false": self.quoted in (None, True, False),
+            "last_year is a year of four digits": self.last_year is None
+            or (type(self.last_year) is int and 1000 <= self.last_year <= 9999),
             "header_row is a whole number from 0": all(type(row) is int and row >= 0 for row in _each(self.header_row)),
             "skip_rows is a list of row numbers from 1": all(
                 isinstance(rows, list | tuple) and all(type(row) is int and row > 0 for row in rows)
@@ -84,11 +88,21 @@ def read_text(path: Path, reading: Reading, newline: str | None = None) -> str:
         with path.open(encoding=reading.encoding or "utf-8", newline=newline) as file:
             text = file.read().lstrip("\ufeff").rstrip("\x1a")
     except UnicodeError:
-        text = "\0"
+        raise _other_encoding(path, reading.encoding or "UTF-8") from None
     if "\0" in text:
-        problem = f"{path.name} is not {reading.encoding or 'UTF-8'} text, or holds NUL bytes."
-        raise UnclearFile(problem, "encoding", _ENCODINGS)
+        raise _other_encoding(path, reading.encoding or "UTF-8")
     return text
+
+
+def _other_encoding(path: Path, encoding: str) -> UnclearFile:
+    content, problem = path.read_bytes(), f"{path.name} is not {encoding} text."
+    if b"\0" in content:
+        cause = 'It may be UTF-16, which Excel calls "Unicode Text", or no text at all.'
+        return UnclearFile(f"{problem} {cause}", "encoding", _WIDE_ENCODINGS)
+    lines = enumerate(content.decode(encoding, "replace").splitlines(), 1)
+    row = next((number for number, line in lines if "\ufffd" in line), 1)
+    cause = f'Row {row} has a character in another encoding, as when Excel saves "CSV" and not "CSV UTF-8".'
+    return UnclearFile(f"{problem} {cause}", "encoding", _CODE_PAGES)
 
 
 def check_size(path: Path, size: int) -> None:

@@ -73,5 +73,4 @@ def _table(grid: Grid, reading: Reading) -> tuple[dict[str, Typed], list[str]]:
     notes = [f"Row {row} is left out ({why}): {shown_row(grid.cells.loc[row])}" for row, why in left_out[:_ROWS_TOLD]]
     if len(left_out) > _ROWS_TOLD:
         notes.append(f"{len(left_out) - _ROWS_TOLD:,} more rows are left out.")
-    texts = [(name, column.meaning) for name, column in columns.items() if column.meaning.startswith("text,")]
-    return columns, notes + [f"The column {name} stays {meaning}." for name, meaning in texts]
+    return columns, notes + [f"The column {name} {column.note}" for name, column in columns.items() if column.note]
