@@ -62,8 +62,7 @@ def test_a_chat_model_is_told_its_task(server):
 
 def test_explain_back_is_recorded_for_the_bundled_answers(no_live_model):
     answers = [wb.ask(example.question, DATA.database(example.db_id)) for example in DATA]
-    first = answers[3].steps[0]
-    answers.append(answers[3].revise([wb.Step(first.question, [*first.columns, ("product", "category")])]))
+    answers.append(answers[3].edit([step.question.replace("camping", "footwear") for step in answers[3].steps]))
     assert {wb.caption(answer.sql).source for answer in answers if answer.sql} == {"recorded"}
 
 

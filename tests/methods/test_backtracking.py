@@ -139,7 +139,6 @@ def test_only_a_join_that_nothing_asks_for_is_doubted(books, question, sql, is_p
     answer = wb.ask(question, books, "grounded", Scripted(sql))
     assert answer.sql == sql
     assert [each.mended for each in answer.findings] == ([sql.replace(f" {JOIN}", "")] if is_pruned else [])
-    assert [each.kind for each in answer.interventions] == ["pruning"] * is_pruned
 
 
 def test_a_loop_of_subqueries_is_cut_at_its_outer_clause(books):

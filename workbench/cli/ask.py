@@ -33,6 +33,7 @@ def ask(
     header_row: options.HeaderRow = None,
     skip_rows: options.SkipRows = None,
     quoted: options.Quoted = None,
+    last_year: options.LastYear = None,
 ) -> None:
     """Print a model's steps and SQL for a question. The SQL is not run."""
     from workbench.annotation.steps import write_steps
@@ -44,7 +45,7 @@ def ask(
         raise typer.Exit
 
     database, watch = (
-        options.opened(db, encoding, delimiter, decimal, dayfirst, header_row, skip_rows, quoted),
+        options.opened(db, encoding, delimiter, decimal, dayfirst, header_row, skip_rows, quoted, last_year),
         Watch(on_send=show_and_stop) if preview else None,
     )
     try:

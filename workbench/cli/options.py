@@ -28,6 +28,7 @@ SkipRows = Annotated[
 Quoted = Annotated[
     bool | None, typer.Option("--quoted/--no-quoted", help="Whether quotes enclose a cell.", rich_help_panel=_PANEL)
 ]
+LastYear = Annotated[int | None, typer.Option(help="The latest year that two digits mean.", rich_help_panel=_PANEL)]
 
 
 def opened(
@@ -39,6 +40,7 @@ def opened(
     header_row: int | None,
     skip_rows: list[str] | None = None,
     quoted: bool | None = None,
+    last_year: int | None = None,
 ) -> Database:
     db = Database(
         source,
@@ -49,6 +51,7 @@ def opened(
         header_row=header_row,
         skip_rows=_rows(skip_rows) if skip_rows else None,
         quoted=quoted,
+        last_year=last_year,
     )
     for note in db.notes:
         typer.echo(note, err=True)

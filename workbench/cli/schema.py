@@ -14,7 +14,8 @@ def schema(
     header_row: options.HeaderRow = None,
     skip_rows: options.SkipRows = None,
     quoted: options.Quoted = None,
+    last_year: options.LastYear = None,
 ) -> None:
     """Print each table's columns with their types."""
-    database = options.opened(db, encoding, delimiter, decimal, dayfirst, header_row, skip_rows, quoted)
+    database = options.opened(db, encoding, delimiter, decimal, dayfirst, header_row, skip_rows, quoted, last_year)
     typer.echo(database.columns().to_string(index=False))

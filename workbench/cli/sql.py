@@ -22,9 +22,10 @@ def sql(
     header_row: options.HeaderRow = None,
     skip_rows: options.SkipRows = None,
     quoted: options.Quoted = None,
+    last_year: options.LastYear = None,
 ) -> None:
     """Run a query, read-only, and print its rows as CSV."""
-    database = options.opened(db, encoding, delimiter, decimal, dayfirst, header_row, skip_rows, quoted)
+    database = options.opened(db, encoding, delimiter, decimal, dayfirst, header_row, skip_rows, quoted, last_year)
     result = database.fetch(query, timeout)
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(newline="\n")  # or Windows would change the line ends inside values

@@ -41,8 +41,9 @@ class Database(Drawable):
         header_row: int | Mapping[str, int] | None = None,
         skip_rows: Sequence[int] | Mapping[str, Sequence[int]] | None = None,
         quoted: bool | None = None,
+        last_year: int | None = None,
     ) -> None:
-        reading = Reading(encoding, delimiter, decimal, dayfirst, header_row, skip_rows, quoted)
+        reading = Reading(encoding, delimiter, decimal, dayfirst, header_row, skip_rows, quoted, last_year)
         self.reading: dict[str, Any] = reading.given()
         try:
             self.path = _located(path)  # None for a server

@@ -12,6 +12,7 @@ from workbench.database.copies import Described, copy_of
 from workbench.database.dumps import write_dump
 from workbench.database.engines import Engine
 from workbench.database.engines.sqlite import Sqlite
+from workbench.database.tabular.engine import TableCopy
 from workbench.database.tabular.reading import PARQUET_SUFFIXES, TABLE_SUFFIXES, Reading, table_files
 from workbench.errors import DatabaseError
 from workbench.live_files import database_format, owner_of, start_of
@@ -103,7 +104,7 @@ def _tables(path: Path, reading: Reading) -> Opened:
     file, (meanings, notes) = copy_of(path, reading.given(), table_files(path), write)
     if path.is_dir() and any(each.suffix.lower() in PARQUET_SUFFIXES for each in path.iterdir()):
         notes = [*notes, "The Parquet files are left out, as the folder holds table files. Give them their own."]
-    return Opened(Sqlite(file), Described(meanings, notes), partial(table_files, path))
+    return Opened(TableCopy(file, meanings), Described(meanings, notes), partial(table_files, path))
 
 
 _OPENERS: dict[str, Callable[[Path, Reading], Opened]] = {

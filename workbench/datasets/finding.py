@@ -1,9 +1,10 @@
 """Naming a data set in plain values that can be stored, and finding it again from them."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
-from workbench.database import Database
+from workbench.database import Database, UnclearFile
 from workbench.datasets.dataset import Dataset
 from workbench.datasets.load import load_dataset
 from workbench.errors import DatabaseError, DatasetError
@@ -23,8 +24,7 @@ def find_dataset(description: Mapping[str, Any], last_seen: str) -> Dataset:
     for place in filter(None, (description.get("file"), last_seen, description["dataset"])):
         try:
             source, reading = description.get("given_db", ("", {}))
-            db = Database(source, **reading) if source else None
-            data = load_dataset(place, description["split"], db=db, **description.get("file_reading", {}))
+            data = _loaded(place, description, source, reading)
         except (DatasetError, DatabaseError) as error:
             problems.append(str(error))
             continue
@@ -32,3 +32,17 @@ def find_dataset(description: Mapping[str, Any], last_seen: str) -> Dataset:
             return data
         problems.insert(0, f"The examples in {data.path} are not those that the run was made with.")
     raise DatasetError(problems[0])
+
+
+def _loaded(place: str, description: Mapping[str, Any], source: str, reading: Mapping[str, Any]) -> Dataset:
+    """A question about a table file that the run never met has the answer that gives the run's own rows."""
+    try:
+        db = Database(source, **reading) if source else None
+    except UnclearFile as error:
+        for choice in () if error.option in reading else error.choices.values():
+            with suppress(DatabaseError):
+                data = _loaded(place, description, source, {**reading, **choice})
+                if data.database_fingerprint() == description.get("databases"):
+                    return data
+        raise
+    return load_dataset(place, description["split"], db=db, **description.get("file_reading", {}))
