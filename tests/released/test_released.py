@@ -16,6 +16,8 @@ RELEASES = sorted(path.parent for path in pin.HERE.glob("*/surface.json"))
 POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
 # What a screen opens on changes no program's result.
 NEW_DEFAULTS = {("Studio", "method"): "'grounded'"}
+# Nor does the number of examples under way, which a local model now chooses.
+NEW_DEFAULTS |= {(name, "workers"): "None" for name in ("run_questions", "run_captions", "Sweep.run")}
 NO_NETWORK = """
 import socket
 def refuse(*arguments): raise AssertionError("the notebook used the network")

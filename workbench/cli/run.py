@@ -42,7 +42,7 @@ def run(
     more: Annotated[list[str] | None, typer.Option("--set", help="Any other setting, as NAME=WORD or JSON.")] = None,
     sample: Annotated[int | None, typer.Option(help="Ask this many questions, stratified by hardness.")] = None,
     sample_seed: int = 0,
-    workers: Annotated[int, typer.Option(help="Examples under way at once.")] = 1,
+    workers: Annotated[int | None, typer.Option(help="Examples at once; by default 1, or 24 if local.")] = None,
     vary: Annotated[list[str] | None, typer.Option(help="A sweep, as NAME=A,B,C. Repeatable.")] = None,
     full_protocol: Annotated[bool, typer.Option(help="8 of Spider's demonstrations, 5 seeds, all questions.")] = False,
     estimate: Annotated[bool, typer.Option("--estimate", help="Print the calls, tokens and time, and stop.")] = False,
@@ -73,7 +73,7 @@ def run(
     if name and len(sweep) > 1:
         raise InputError("--name takes one run. For a run of a sweep, use `workbench run name ID NAME`.")
     if estimate or len(sweep) > 1:
-        typer.echo(sweep.estimate(workers), err=not estimate)
+        typer.echo(sweep.estimate(workers or 1), err=not estimate)
     if estimate:
         return
     limits: dict[str, Any] = {

@@ -1,7 +1,10 @@
 """The training itself, with transformers' Trainer. Under torchrun, each process takes a GPU."""
 
+import math
+import os
 import time
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +14,9 @@ from transformers.trainer_utils import get_last_checkpoint
 
 from workbench.dialogue.t5_text import with_sql_characters
 from workbench.dialogue.trained import FILE_NAME, write_record
-from workbench.errors import ModelError
+from workbench.errors import InputError, ModelError
 from workbench.models import Watch
+from workbench.models.local.devices import PROCESSOR, named_device, on_what_fits
 
 MAX_INPUT_TOKENS = 512
 MAX_TARGET_TOKENS = 256
@@ -32,12 +36,38 @@ def train(
     on_step: Callable[[int, float], None] | None,
 ) -> None:
     """`seconds` is how long the folder's training has taken so far."""
-    checkpoint = get_last_checkpoint(str(folder)) if folder.is_dir() else None
+    checkpoint = _last_checkpoint(folder)
     if checkpoint and int(checkpoint.rpartition("-")[2]) >= steps and (folder / "config.json").exists():
         return
+    if (named := named_device()) is not None and named.index:
+        raise InputError("Fine-tuning uses every GPU that it sees. Choose them with CUDA_VISIBLE_DEVICES.")
+    network, tokenizer = _starting_point(settings)
+    # The weights and their gradients. What a batch takes besides shows only when it is tried.
+    needed = 2 * network.get_memory_footprint()
+    del network
+    reporter = _Reporter(folder, settings, seconds, watch, on_step)
+    train_on = partial(_train, _encoded(pairs, tokenizer, watch), folder, settings, steps, checkpoint_every, reporter)
+    if "WORLD_SIZE" in os.environ:  # one of torchrun's processes cannot leave its GPU while the others go on
+        train_on(named or torch.accelerator.current_accelerator(check_available=True) or PROCESSOR)
+    else:
+        on_what_fits(train_on, f"Training in batches of {settings['batch_size']}", lambda device: needed, watch)
+    watch.raise_if_stopped()
 
-    transformers.set_seed(settings["seed"])
-    network, tokenizer = _starting_point(settings["base"], settings["pretrained"])
+
+def _last_checkpoint(folder: Path) -> str | None:
+    return get_last_checkpoint(str(folder)) if folder.is_dir() else None
+
+
+def _train(
+    examples: list[dict[str, list[int]]],
+    folder: Path,
+    settings: dict[str, Any],
+    steps: int,
+    checkpoint_every: int,
+    reporter: "_Reporter",
+    device: Any,
+) -> None:
+    network, tokenizer = _starting_point(settings)
     arguments = transformers.Seq2SeqTrainingArguments(
         output_dir=str(folder),
         max_steps=steps,
@@ -50,8 +80,9 @@ def train(
         learning_rate=settings["learning_rate"],
         lr_scheduler_type="constant_with_warmup",
         warmup_steps=min(_WARMUP_STEPS, steps // 10),
-        bf16=torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False),
-        use_cpu=not torch.accelerator.is_available(),
+        bf16=device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False),
+        use_cpu=device == PROCESSOR,
+        logging_nan_inf_filter=False,
         logging_steps=min(_STEPS_PER_LOG, checkpoint_every, steps),
         save_steps=checkpoint_every,
         save_total_limit=2,
@@ -63,15 +94,14 @@ def train(
     trainer = transformers.Seq2SeqTrainer(
         model=network,
         args=arguments,
-        train_dataset=_encoded(pairs, tokenizer, watch),
+        train_dataset=examples,
         data_collator=transformers.DataCollatorForSeq2Seq(tokenizer, network),
         processing_class=tokenizer,
-        callbacks=[_Reporter(folder, settings, seconds, watch, on_step)],
+        callbacks=[reporter],
     )
     trainer.remove_callback(transformers.PrinterCallback)
-    trainer.train(resume_from_checkpoint=checkpoint)
+    trainer.train(resume_from_checkpoint=_last_checkpoint(folder))
     trainer.save_model()
-    watch.raise_if_stopped()
 
 
 class _Reporter(transformers.TrainerCallback):
@@ -90,9 +120,9 @@ class _Reporter(transformers.TrainerCallback):
             watch,
             on_step,
         )
+        self._started = time.monotonic()
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        self._started = time.monotonic()
         self.on_save(args, state, control)
 
     def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
@@ -100,6 +130,10 @@ class _Reporter(transformers.TrainerCallback):
             control.should_save = control.should_training_stop = True
 
     def on_log(self, args: Any, state: Any, control: Any, logs: dict[str, float], **_: Any) -> None:
+        if not math.isfinite(logs.get("loss", logs.get("train_loss", 0))):
+            raise ModelError(
+                f"The loss is not finite at step {state.global_step}. Try a lower learning_rate in a new folder."
+            )
         if self._on_step and "loss" in logs and state.is_world_process_zero:
             self._on_step(state.global_step, logs["loss"])
 
@@ -112,7 +146,9 @@ class _Reporter(transformers.TrainerCallback):
             )
 
 
-def _starting_point(base: str, pretrained: bool) -> tuple[Any, Any]:
+def _starting_point(settings: dict[str, Any]) -> tuple[Any, Any]:
+    base, pretrained = settings["base"], settings["pretrained"]
+    transformers.set_seed(settings["seed"])
     transformers.logging.disable_progress_bar()
     family = transformers.AutoModelForSeq2SeqLM
     try:

@@ -51,7 +51,7 @@ class CaptionSet:
         model: Model | str | None = None,
         metric_models: Mapping[str, str] | None = None,
         round_trip: bool = True,
-        workers: int = 1,
+        workers: int | None = None,
         watch: Watch | None = None,
         on_progress: Callable[[Progress], None] | None = None,
     ) -> "CaptionSet":

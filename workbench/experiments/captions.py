@@ -30,7 +30,7 @@ def run_captions(
     sample: int | None = None,
     sample_seed: int = 0,
     model: Model | str | None = None,
-    workers: int = 1,
+    workers: int | None = None,
     metrics: Metrics | None = None,
     fresh: bool = False,
     name: str = "",

@@ -19,7 +19,7 @@ from workbench.runs.runner import Experiment, Progress, execute
 def launch(
     experiment: Experiment,
     data: Dataset,
-    workers: int = 1,
+    workers: int | None = None,
     watch: Watch | None = None,
     on_progress: Callable[[Progress], None] | None = None,
     *,

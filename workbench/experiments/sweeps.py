@@ -106,7 +106,7 @@ class Sweep:
 
     def run(
         self,
-        workers: int = 1,
+        workers: int | None = None,
         *,
         executor: Executor | None = None,
         token_budget: int | None = None,
@@ -123,7 +123,7 @@ class Sweep:
         self.cells = [replace(cell) for cell in self.cells]  # their functions or templates may have changed
         limits, watch = Limits(token_budget, calls_per_minute, tokens_per_minute), watch or Watch()
         # Every cell is set up first, so that a missing database is found before hours are spent.
-        left = [(cell, cell.experiment(), cost) for cell, cost in self._left(workers, fresh)]
+        left = [(cell, cell.experiment(), cost) for cell, cost in self._left(workers or 1, fresh)]
         finished, failed, total = 0, 0, sum(len(chain) for _, experiment, _ in left for chain in experiment.chains)
 
         def report(progress: Progress) -> None:

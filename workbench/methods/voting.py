@@ -13,6 +13,7 @@ def vote(method: Callable[..., Any] | str, samples: int = 5, temperature: float 
     """A method that asks `method` several times and keeps the answer whose result comes most often.
 
     The first sample is the method's own answer, and wins a tie; the others are drawn at `temperature`.
+    On a local model they are drawn at once, each in a thread, and share the network's passes.
     This is the one method that runs candidate queries. They run read-only, within the usual time limit.
     """
     voter = wb.methods.get(method)
@@ -22,10 +23,15 @@ def vote(method: Callable[..., Any] | str, samples: int = 5, temperature: float 
         )
 
     def voted(task: "wb.Task", model: Callable[..., "wb.Reply"]) -> Any:
-        def sampled(number: int, prompt: str, draw: int = 0, **settings: Any) -> "wb.Reply":
-            return model(prompt, **settings | {"temperature": temperature, "draw": draw * samples + number})
+        def answer_of(number: int, model: Callable[..., "wb.Reply"]) -> Any:
+            def sampled(prompt: str, draw: int = 0, **settings: Any) -> "wb.Reply":
+                return model(prompt, **settings | {"temperature": temperature, "draw": draw * samples + number})
 
-        answers = [voter(task, partial(sampled, number) if number else model) for number in range(samples)]
+            return voter(task, sampled if number else model)
+
+        parts = [partial(answer_of, number) for number in range(samples)]
+        # A method that passes on a function of its own in place of the model has its samples drawn in turn.
+        answers = model.each(parts) if hasattr(model, "each") else [part(model) for part in parts]
         results = [_result(answer[1] if isinstance(answer, tuple | list) else answer, task.db) for answer in answers]
         votes = Counter(result for result in results if result is not None)
         return answers[results.index(votes.most_common(1)[0][0])] if votes else answers[0]

@@ -21,6 +21,8 @@ from workbench.runs.result import Result
 from workbench.runs.run import Run
 
 MAX_WORKERS = 256
+# Enough to fill a GPU's passes. A local model takes as many of them at a time as suit its device.
+LOCAL_WORKERS = 24
 MAX_FAILURES_IN_A_ROW = 10
 _PASSES = 2
 _SECONDS_TO_GATHER = 0.03
@@ -48,11 +50,13 @@ class Progress(NamedTuple):
 
 def execute(
     experiment: Experiment,
-    workers: int = 1,
+    workers: int | None = None,
     watch: Watch | None = None,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Run:
     """Do what is still missing of a run. When `watch` stops it, what is finished so far comes back."""
+    if workers is None:
+        workers = LOCAL_WORKERS if str(experiment.settings.get("model")).startswith("hf:") else 1
     if not 1 <= workers <= MAX_WORKERS:
         raise InputError(f"The number of workers must be from 1 to {MAX_WORKERS}, not {workers}.")
     watch = replace(watch or Watch(), keeps_replies=True)

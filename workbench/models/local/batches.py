@@ -15,8 +15,19 @@ from workbench.models.local.prefix_tree import TOKENS_PER_SPAN, Piece, PrefixTre
 from workbench.models.local.saved_spans import SavedSpans
 
 _SECONDS_FOR_STRAGGLERS = 0.25
+_TOKENS_THAT_COUNT = 32
 # glibc keeps what forgotten spans held, which over a long run comes to a gigabyte.
 _give_back_memory = getattr(ctypes.CDLL(None) if sys.platform == "linux" else None, "malloc_trim", lambda spare: 0)
+
+
+class Pace(NamedTuple):
+    """How a device is best kept busy."""
+
+    replies: int  # in one pass
+    prompt_spans: int  # in one pass
+    reads_prompts_apart: bool  # from the passes of other replies
+    pass_cost: float  # in tokens that the pass could have read besides
+    idle_bytes: int  # of keys and values that no reply is using
 
 
 class _Need(NamedTuple):
@@ -37,8 +48,8 @@ class Lane:
         self.seconds_for_others = 0.0
 
     @property
-    def company(self) -> int:
-        return len(self._batcher.lanes)
+    def pass_cost(self) -> float:
+        return self._batcher.share_of_a_pass()
 
     def logits(self, tokens: list[int], last: int, check_stop: Callable[[], None]) -> Any:
         started, need = time.perf_counter(), _Need(tokens, last, Future())
@@ -53,89 +64,113 @@ class Lane:
 
 class Batcher:
     def __init__(
-        self,
-        read: Callable[[Sequence[Piece]], list[Any]],
-        idle_bytes: int,
-        spans_a_pass: int,
-        saved: SavedSpans | None = None,
+        self, read: Callable[[Sequence[Piece]], list[Any]], pace: Pace, saved: SavedSpans | None = None
     ) -> None:
         self._read = read
-        self._idle_bytes = idle_bytes
-        self._spans_a_pass = spans_a_pass
+        self._pace = pace
         self._saved = saved
-        self.lanes: set[Lane] = set()
-        self._needs: dict[Lane, _Need] = {}
+        self._lanes: dict[Lane, _Need | None] = {}  # in the order of their arrival
         self._changed = threading.Condition()
         # Only this thread touches the network, the tree and the lanes' spans.
         self._thread = ThreadPoolExecutor(1, "model")
         self._tree = PrefixTree()
-        self._in_tree: set[Lane] = set()
+        self._served: set[Lane] = set()  # the other lanes wait their turn
+        self._most = pace.replies
         self._latest: Span | None = None
+
+    def share_of_a_pass(self) -> float:
+        return self._pace.pass_cost / min(len(self._lanes), self._most)
 
     @contextmanager
     def lane(self) -> Iterator[Lane]:
         lane = Lane(self)
         with self._changed:
-            self.lanes.add(lane)
+            self._lanes[lane] = None
         try:
             yield lane
         finally:
             with self._changed:
-                self.lanes.remove(lane)
-                self._needs.pop(lane, None)
+                del self._lanes[lane]
                 self._changed.notify()
-            self._thread.submit(self._tidy, {})  # the last reply of a batch has no later pass to free its memory
+            self._thread.submit(self._serve)  # to free its memory and its place
 
     def submit(self, lane: Lane, need: _Need) -> None:
         with self._changed:
-            self._needs[lane] = need
-            self._changed.notify()
-        self._thread.submit(self._serve)
+            is_first = not any(self._lanes.values())
+            self._lanes[lane] = need
+            if self._is_complete():
+                self._changed.notify()
+        if is_first:
+            self._thread.submit(self._serve)
+
+    def _is_complete(self) -> bool:
+        """Whether no lane that could have a place in the next pass is still choosing its tokens."""
+        choosing = [lane for lane, need in self._lanes.items() if need is None]
+        has_room = len(self._lanes) - len(choosing) < self._most
+        return not choosing or (not has_room and self._served.isdisjoint(choosing))
 
     def _serve(self) -> None:
-        while self._needs:
+        while True:
             with self._changed:
-                self._changed.wait_for(lambda: len(self._needs) == len(self.lanes), _SECONDS_FOR_STRAGGLERS)
-                needs = dict(self._needs)
+                if any(self._lanes.values()):
+                    self._changed.wait_for(self._is_complete, _SECONDS_FOR_STRAGGLERS)
+                lanes = dict(self._lanes)
+            needs = {lane: need for lane, need in lanes.items() if need}
             try:
                 with torch.inference_mode():
-                    self._tidy(needs)
-                    for lane, logits in self._pass(needs).items():
+                    self._tidy(lanes)
+                    if not needs:
+                        return
+                    for lane, logits in self._pass({lane: needs[lane] for lane in needs if lane in self._served}):
                         self._settled(lane, needs).set_result(logits)
-            except Exception as error:  # each caller raises it in its own thread
-                for lane in needs:
-                    self._settled(lane, needs).set_exception(error)
+            except Exception as error:
+                self._recover(needs, error)
+
+    def _recover(self, needs: dict[Lane, _Need], error: Exception) -> None:
+        """Start again with an empty memory and half the replies. Only a reply that fails by itself gets the error."""
+        failed = [lane for lane in needs if lane in self._served] or list(needs)
+        for lane in self._served:
+            lane.reply = None
+        self._tree, self._served, self._latest = PrefixTree(), set(), None
+        for lane in failed if self._most == 1 else []:
+            self._settled(lane, needs).set_exception(error)
+        self._most = max(1, len(failed) // 2) if self._most > 1 else 2
 
     def _settled(self, lane: Lane, needs: dict[Lane, _Need]) -> Future[Any]:
         with self._changed:
-            self._needs.pop(lane, None)
+            if lane in self._lanes:
+                self._lanes[lane] = None
         return needs[lane].logits
 
-    def _tidy(self, needs: dict[Lane, _Need]) -> None:
-        """Give new lanes their place in the tree, and take over the replies of those that have ended."""
-        with self._changed:
-            ended = self._in_tree - self.lanes - needs.keys()
-        self._in_tree -= ended
+    def _tidy(self, lanes: dict[Lane, _Need | None]) -> None:
+        """Take over the replies of lanes that have ended, and give their places to those that wait."""
+        ended = self._served - lanes.keys()
+        self._served -= ended
+        self._most = min(self._most + len(ended), self._pace.replies)
         for lane in ended:
             if lane.reply:
                 self._tree.adopt(lane.reply)
-        begun = [lane for lane in needs if lane.reply is None]
+        waiting = {lane: need for lane, need in lanes.items() if need and lane not in self._served}
+        begun = list(waiting)[: self._most - len(self._served)]
+        if 0 < len(begun) < len(waiting):
+            # First those whose prompts are furthest read, such as a second try, while that is still remembered.
+            known = {lane: self._tree.known(need.tokens) // _TOKENS_THAT_COUNT for lane, need in waiting.items()}
+            begun = sorted(waiting, key=lambda lane: -known[lane])[: len(begun)]
         for lane in begun:
-            lane.start = len(needs[lane].tokens) - needs[lane].last
-            lane.reply = Span(self._tree.insert(needs[lane].tokens[: lane.start]), [])
-        self._in_tree.update(begun)
-        # The latest prompt stays however long it is, since an edit will want it.
-        self._latest = next((lane.reply for lane in begun[::-1]), self._latest)
+            lane.start = len(waiting[lane].tokens) - waiting[lane].last
+            # The latest prompt stays however long it is, since an edit will want it.
+            lane.reply = self._latest = Span(self._tree.insert(waiting[lane].tokens[: lane.start]), [])
+        self._served.update(begun)
         if begun or ended:
-            in_use = [self._latest, *(lane.reply for lane in self._in_tree)]
-            self._tree.trim(filter(None, in_use), self._idle_bytes)
+            in_use = [self._latest, *(lane.reply for lane in self._served)]
+            self._tree.trim(filter(None, in_use), self._pace.idle_bytes)
         if ended:
             _give_back_memory(0)
 
-    def _pass(self, needs: dict[Lane, _Need]) -> dict[Lane, Any]:
+    def _pass(self, needs: dict[Lane, _Need]) -> list[tuple[Lane, Any]]:
         """Read a share of the unread prompts, and the newest tokens of every lane whose prompt is then known."""
         pieces: dict[Span, tuple[Lane, Piece]] = {}
-        room = TOKENS_PER_SPAN * min(len(needs), self._spans_a_pass)
+        room = TOKENS_PER_SPAN * min(self._most, self._pace.prompt_spans)
         for lane, need in needs.items():
             assert lane.reply is not None
             for span in lane.reply.path()[:-1]:
@@ -151,17 +186,19 @@ class Batcher:
                 known = shared_length(lane.reply.tokens, own[: -need.last])
                 del lane.reply.tokens[known:]
                 pieces[lane.reply] = lane, Piece(lane.reply, known, own[known:], need.last)
+        if self._pace.reads_prompts_apart and len(needs) > 1:
+            pieces = {span: each for span, each in pieces.items() if not each[1].logits} or pieces
         if not pieces:
-            return {}
+            return []
         started = time.perf_counter()
         logits = self._read([piece for _, piece in pieces.values()])
         seconds_per_token = (time.perf_counter() - started) / sum(len(piece.tokens) for _, piece in pieces.values())
-        finished = {}
+        finished = []
         for (lane, piece), rows in zip(pieces.values(), logits, strict=True):
             lane.seconds_for_others -= seconds_per_token * len(piece.tokens)
             if piece.logits:
                 piece.span.tokens += piece.tokens
-                finished[lane] = rows
+                finished.append((lane, rows))
             elif self._saved:
                 self._saved.keep(piece.span)
         return finished

@@ -3,9 +3,8 @@
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import nullcontext
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -15,21 +14,26 @@ import torch
 
 from workbench.errors import ContextWindowError, ModelError
 from workbench.models.chat import THINKING_TOKENS
-from workbench.models.local import shared_pass
-from workbench.models.local.batches import Batcher
+from workbench.models.local.batches import Batcher, Pace
 from workbench.models.local.constraint import Constraint, vocabulary_of
+from workbench.models.local.devices import PROCESSOR, free_bytes
 from workbench.models.local.drafts import Drafter
 from workbench.models.local.framing import framed
-from workbench.models.local.prefix_tree import shared_length
-from workbench.models.local.readers import IDLE_CACHE_BYTES, PrefixReader, Reader, StepReader, can_rewind
+from workbench.models.local.prefix_tree import TOKENS_PER_SPAN, shared_length
+from workbench.models.local.readers import PrefixReader, Reader, StepReader, can_rewind
 from workbench.models.local.saved_spans import SavedSpans
+from workbench.models.local.shared_pass import SharedPasses, can_share
+from workbench.models.local.slots import NOT_FINITE
 from workbench.models.protocol import Reply, Request, Token, Watch, held
 from workbench.models.streaming import ReplyStream
 
 _NO_STATED_WINDOW = 10**9
 _TOKENS_OF_AN_EDIT = 150
-_MOST_LANES = 32
-_LANES_IN_8_BITS = 10
+# More replies would share a pass's cost, but each looks over the others' keys.
+_ON_A_PROCESSOR = Pace(replies=8, prompt_spans=2, reads_prompts_apart=True, pass_cost=2.0, idle_bytes=800_000_000)
+_ON_A_GPU = Pace(replies=32, prompt_spans=16, reads_prompts_apart=False, pass_cost=32.0, idle_bytes=800_000_000)
+# Of a GPU's memory, for each reply: a share of what the weights take.
+_SHARE_A_REPLY = 0.03
 
 
 class _Choice(NamedTuple):
@@ -48,28 +52,22 @@ class Engine:
         self._is_causal = not network.config.is_encoder_decoder
         self._prefix_reader: PrefixReader | None = None
         self._batcher: Batcher | None = None
-        lanes, self._pass_cost = 1, 2.0
+        self.device = getattr(network, "device", PROCESSOR)
+        pace = _ON_A_PROCESSOR if self.device == PROCESSOR else _on_a_gpu(network)
         if not isinstance(network, torch.nn.Module):
-            self._batcher = Batcher(network.read, IDLE_CACHE_BYTES // 8, 1, SavedSpans(network.prompts_folder))
-            # More replies would share a pass's cost, but each looks over the others' keys.
-            lanes, self._pass_cost = _LANES_IN_8_BITS, network.pass_cost
-        elif network.device.type == "cpu" and shared_pass.is_plain(network.config):
-            shared_pass.prepare(network)
-            self._batcher = Batcher(partial(shared_pass.read, network), IDLE_CACHE_BYTES, 4)
-            lanes = _MOST_LANES
+            pace = pace._replace(prompt_spans=1, pass_cost=network.pass_cost, idle_bytes=pace.idle_bytes // 8)
+            self._batcher = Batcher(network.read, pace, SavedSpans(network.prompts_folder))
+        elif can_share(network):
+            self._batcher = Batcher(SharedPasses(network, TOKENS_PER_SPAN * pace.prompt_spans // 2).read, pace)
         elif self._is_causal and can_rewind(network):
-            self._prefix_reader = PrefixReader(network)
-        self._places = threading.Semaphore(lanes)
+            self._prefix_reader = PrefixReader(network, pace.pass_cost, pace.idle_bytes)
+        self._alone = threading.Semaphore()
         self._tokenizing = threading.Lock()
         self._last: tuple[list[int], list[int]] = [], []  # a prompt and its reply
 
     def complete(self, request: Request, watch: Watch) -> Reply:
-        try:
-            lane = self._batcher.lane() if self._batcher else nullcontext()
-            with held(self._places, watch), lane as reader, torch.inference_mode():
-                return self._complete(request, watch, reader)
-        except torch.OutOfMemoryError:
-            raise ModelError("The model ran out of memory. Use fewer demonstrations or a smaller model.") from None
+        with self._batcher.lane() if self._batcher else held(self._alone, watch) as lane, torch.inference_mode():
+            return self._complete(request, watch, lane)
 
     def _complete(self, request: Request, watch: Watch, lane: Reader | None) -> Reply:
         with self._tokenizing:
@@ -162,16 +160,18 @@ class Engine:
         tokens = list(context)
         chance = np.random.default_rng(request.draw)
         while True:
-            draft = _draft(tokens, drafter, constraint, self._pass_cost / reader.company) if reader.takes_drafts else []
+            draft = _draft(tokens, drafter, constraint, reader.pass_cost) if reader.takes_drafts else []
             del draft[self._window - len(tokens) :]
             # In NumPy, since torch would start a team of threads for every caller.
             rows = reader.logits(tokens + draft, len(draft) + 1, watch.raise_if_stopped).float().cpu().numpy()
             for row, guess in zip(rows, [*draft, None], strict=True):
+                if not np.isfinite(largest := row.max()):
+                    raise ModelError(NOT_FINITE)
                 # The largest of the logits plus Gumbel noise is a sample at that temperature.
                 scores = row + chance.gumbel(0, request.temperature, len(row)) if request.temperature else row
                 preferred = int(scores.argmax())
                 token = constraint.choose(scores, preferred) if constraint else preferred
-                shifted = row - row.max()
+                shifted = row - largest
                 yield _Choice(token, float(shifted[token] - np.log(np.exp(shifted).sum())), preferred)
                 tokens.append(token)
                 drafter.add(token)
@@ -191,6 +191,14 @@ class Engine:
 
     def _decode(self, tokens: list[int], specials: bool = False) -> str:
         return self.tokenizer.decode(tokens, skip_special_tokens=not specials, clean_up_tokenization_spaces=False)
+
+
+def _on_a_gpu(network: Any) -> Pace:
+    free = free_bytes(network.device)
+    replies = int(free / (_SHARE_A_REPLY * network.get_memory_footprint()))
+    return _ON_A_GPU._replace(
+        replies=max(2, min(replies, _ON_A_GPU.replies)), idle_bytes=max(0, min(free // 4, _ON_A_GPU.idle_bytes))
+    )
 
 
 def _window_of(config: Any, tokenizer: Any) -> int:

@@ -3,9 +3,9 @@
 import json
 import threading
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from workbench.errors import InputError
+from workbench.errors import InputError, ModelError
 from workbench.installed import LOCAL_MODELS, require
 from workbench.models.protocol import Reply, Request, Watch, held
 
@@ -33,22 +33,49 @@ class LocalModel:
         self._name = name
         self._precision = precision
         self._engine: Engine | None = None
+        self._device: Any = None  # chosen at loading, unless the GPU has been given up
+        self._failure: ModelError | None = None  # of the latest load
         self._loading = threading.Semaphore()
 
     def complete(self, request: Request, watch: Watch) -> Reply:
+        engine = self.engine(watch)
+        from workbench.models.local.devices import PROCESSOR, fall_back, give_back_memory, is_out_of_memory
+
+        try:
+            return engine.complete(request, watch)
+        except RuntimeError as error:
+            if not is_out_of_memory(error):
+                raise
+            if engine.device == PROCESSOR:
+                raise ModelError("The model ran out of memory. Use fewer demonstrations or a smaller model.") from None
         with held(self._loading, watch):
-            engine = self.engine(watch)
-        return engine.complete(request, watch)
+            if self._engine is engine:  # and no other reply has had the same trouble first
+                fall_back(self._name, "the GPU ran out of memory for this prompt", watch)
+                self._engine, self._device = None, PROCESSOR
+        del engine
+        give_back_memory()
+        return self.complete(request, watch)
 
     def engine(self, watch: Watch) -> "Engine":
-        if self._engine is None:
-            require(f"This reply is not recorded, and running {self._name} here", *LOCAL_MODELS)
-            watch.on_notice(self.download_needed() or f"Loading {self._name}.")
-            from workbench.models.local.engine import Engine
-            from workbench.models.local.weights import load
+        failure = self._failure
+        with held(self._loading, watch):
+            if self._engine is None:
+                if self._failure and self._failure is not failure:  # those who waited for a load do not each repeat it
+                    raise ModelError(*self._failure.args)
+                try:
+                    self._engine = self._load(watch)
+                except ModelError as error:
+                    self._failure = ModelError(*error.args)
+                    raise
+            return self._engine
 
-            self._engine = Engine(*load(self._name, self._precision, watch))
-        return self._engine
+    def _load(self, watch: Watch) -> "Engine":
+        require(f"This reply is not recorded, and running {self._name} here", *LOCAL_MODELS)
+        watch.on_notice(self.download_needed() or f"Loading {self._name}.")
+        from workbench.models.local.engine import Engine
+        from workbench.models.local.weights import load
+
+        return Engine(*load(self._name, self._precision, watch, self._device))
 
     def download_needed(self) -> str:
         if self._engine or Path(self._name).is_dir() or _is_downloaded(self._name):

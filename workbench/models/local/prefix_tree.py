@@ -55,9 +55,8 @@ class PrefixTree:
         self._clock += 1
         span, total = self._root, len(tokens)
         while tokens:
-            child = max(span.children, key=lambda each: shared_length(each.tokens, tokens), default=None)
-            length = shared_length(child.tokens, tokens) if child else 0
-            if child is None or not length:
+            child, length = _closest_child(span, tokens)
+            if child is None:
                 child = Span(span, tokens[: TOKENS_PER_SPAN - (total - len(tokens)) % TOKENS_PER_SPAN])
                 span.children.append(child)
             elif length < len(child.tokens):
@@ -65,6 +64,16 @@ class PrefixTree:
             span, tokens = child, tokens[len(child.tokens) :]
             span.last_used = self._clock
         return span
+
+    def known(self, tokens: list[int]) -> int:
+        """How long a beginning of `tokens` the tree holds."""
+        span, count = self._root, 0
+        while True:
+            child, length = _closest_child(span, tokens[count:])
+            count += length
+            if child is None or length < len(child.tokens):
+                return count
+            span = child
 
     def adopt(self, reply: Span) -> None:
         """Keep a finished reply, which the next prompt may well repeat."""
@@ -87,8 +96,15 @@ class PrefixTree:
 
 
 def shared_length(first: list[int], second: list[int]) -> int:
+    if first == second[: len(first)]:  # the usual case, at C's speed
+        return len(first)
     differing = (at for at, (one, other) in enumerate(zip(first, second, strict=False)) if one != other)
     return next(differing, min(len(first), len(second)))
+
+
+def _closest_child(span: Span, tokens: list[int]) -> tuple[Span | None, int]:
+    lengths = {child: shared_length(child.tokens, tokens) for child in span.children if child.tokens[:1] == tokens[:1]}
+    return max(lengths.items(), key=lambda item: item[1], default=(None, 0))
 
 
 def _split(parent: Span, span: Span, length: int) -> Span:

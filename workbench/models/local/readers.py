@@ -11,7 +11,6 @@ from transformers.cache_utils import Cache, DynamicCache, DynamicLayer, DynamicS
 from workbench.models.local.prefix_tree import TOKENS_PER_SPAN, shared_length
 
 _SPARE_TOKENS = 256
-IDLE_CACHE_BYTES = 800_000_000
 
 
 class Reader(Protocol):
@@ -19,8 +18,8 @@ class Reader(Protocol):
     seconds_for_others: float  # of the time spent in `logits`
 
     @property
-    def company(self) -> int:
-        """How many replies share a pass of the network, this one included."""
+    def pass_cost(self) -> float:
+        """What this reply's share of a pass costs, in tokens that the pass could have read besides."""
 
     def logits(self, tokens: list[int], last: int, check_stop: Callable[[], None]) -> Any:
         """One row for each of the `last` final positions."""
@@ -41,11 +40,11 @@ class PrefixReader:
     """Keeps the keys and values of a few recent sequences, and starts from the one that shares the longest prefix."""
 
     takes_drafts = True
-    company = 1
     seconds_for_others = 0.0
 
-    def __init__(self, network: Any) -> None:
+    def __init__(self, network: Any, pass_cost: float, idle_bytes: int) -> None:
         self._network = network
+        self.pass_cost, self._idle_bytes = pass_cost, idle_bytes
         self._memories: list[_Memory] = []  # the most recently used last
 
     def logits(self, tokens: list[int], last: int, check_stop: Callable[[], None]) -> Any:
@@ -74,7 +73,7 @@ class PrefixReader:
             memory.rewind(length)
         else:
             memory = _Memory([], Cache(layer_class_to_replicate=_GrowingLayer))
-        while sum(idle.size() for idle in self._memories) > IDLE_CACHE_BYTES or len(self._memories) > 8:
+        while sum(idle.size() for idle in self._memories) > self._idle_bytes or len(self._memories) > 8:
             del self._memories[0]
         self._memories.append(memory)
         return memory
@@ -84,7 +83,7 @@ class StepReader:
     """Reads one reply with the network's own cache: for recurrent networks, and for a decoder given `encoded` input."""
 
     takes_drafts = False
-    company = 1
+    pass_cost = 0.0
     seconds_for_others = 0.0
 
     def __init__(self, network: Any, encoded: Any = None) -> None:

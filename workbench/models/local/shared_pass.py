@@ -1,110 +1,98 @@
-"""One pass of the network over pieces of many sequences, attending to each shared span once for all of them."""
+"""One pass of a transformers network over pieces of many sequences, on any device."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import torch
 import transformers
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from workbench.models.local.prefix_tree import Piece, Span
+from workbench.models.local.prefix_tree import Piece
+from workbench.models.local.readers import can_rewind
+from workbench.models.local.slots import Pass, Slots, Workspace
 
 _ATTENTION = "shared_spans"
-_LLAMA_LIKE = ("llama", "mistral", "qwen2", "qwen3", "smollm3")
+# Their attention is the plain kind, over all earlier tokens or a window of them, and alike in size in each layer.
+_SHARING = ("llama", "mistral", "mixtral", "qwen2", "qwen3", "qwen3_moe", "smollm3", "gemma3_text", "granite", "phi3")
+# Not cuDNN's, which is compiled anew for each shape.
+_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.OVERRIDEABLE, SDPBackend.MATH]
 
 
-def is_plain(config: Any) -> bool:
-    """Whether the layers are Llama's, each attending to every earlier token, with rotations fixed by position."""
-    return (
-        config.model_type in _LLAMA_LIKE
-        and config.hidden_act == "silu"
-        and not getattr(config, "sliding_window", None)
-        and config.rope_parameters["rope_type"] in ("default", "linear", "llama3", "yarn")
-    )
+def can_share(network: Any) -> bool:
+    return network.config.get_text_config().model_type in _SHARING and can_rewind(network)
 
 
-def prepare(network: Any) -> None:
-    transformers.AttentionInterface.register(_ATTENTION, _attend)
-    transformers.AttentionMaskInterface.register(_ATTENTION, transformers.AttentionMaskInterface()["sdpa"])
-    network.set_attn_implementation(_ATTENTION)
+class SharedPasses:
+    def __init__(self, network: Any, slots_a_step: int) -> None:
+        transformers.AttentionInterface.register(_ATTENTION, _attend)
+        transformers.AttentionMaskInterface.register(_ATTENTION, transformers.AttentionMaskInterface()["sdpa"])
+        network.set_attn_implementation(_ATTENTION)
+        self._network = network
+        self._device, self._dtype = network.device, network.dtype
+        config = network.config.get_text_config()
+        width = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
+        self._shape = config.num_hidden_layers, config.num_key_value_heads, width
+        self._workspace = Workspace(self._arrays, slots_a_step, holds_rows=True)
+
+    def read(self, pieces: Sequence[Piece]) -> list[Any]:
+        """Each piece's logits. A piece comes after those that it follows; its span gets its keys and values."""
+        this = Pass(pieces)
+        attention = _Attention(this, self._workspace.slots_for(this))
+        with sdpa_kernel(_KERNELS):
+            logits = self._network(
+                input_ids=torch.tensor([this.tokens], device=self._device),
+                position_ids=torch.tensor([this.positions], device=self._device),
+                attention_mask=torch.empty(1, 1, 0, 0, device=self._device),  # a ready mask, so that none is built
+                logits_to_keep=torch.tensor(this.wanted or [0], device=self._device),
+                use_cache=False,
+                shared=attention,
+            ).logits[0, : len(this.wanted)]
+        return this.finish(attention.new(), logits.float().cpu())
+
+    def _arrays(self, slots: int) -> tuple[Any, Any]:
+        layers, heads, width = self._shape
+        return torch.zeros(2, layers, heads, slots, width, dtype=self._dtype, device=self._device).unbind()
 
 
-def read(network: Any, pieces: Sequence[Piece]) -> list[Any]:
-    """Each piece's logits. A piece comes after those that it follows; its span gets its keys and values."""
-    plan = _Plan(network, pieces)
-    wanted = [row for piece, rows in zip(pieces, plan.rows, strict=True) for row in rows[len(rows) - piece.logits :]]
-    hidden = network.model(
-        input_ids=torch.tensor([[token for piece in pieces for token in piece.tokens]]),
-        position_ids=torch.tensor([plan.positions]),
-        attention_mask=torch.empty(1, 1, 0, 0),  # a ready mask, so that none is built
-        use_cache=False,
-        plan=plan,
-    ).last_hidden_state[0]
-    logits = network.lm_head(hidden[wanted]) if wanted else hidden[:0]
-    for piece in pieces:
-        piece.span.memory = plan.memories[piece.span]
-    return list(logits.split([piece.logits for piece in pieces]))
+class _Attention:
+    """That of one pass. A GPU waits for Python here, so all that the layers have in common is made once."""
 
+    def __init__(self, this: Pass, slots: Slots) -> None:
+        self._distances = slots.distances(this)
+        self._masks: dict[int | None, Any] = {}
+        known = [half[:, None, :, : slots.room + len(this.tokens)] for half in (slots.keys, slots.values)]
+        self._new = [half[..., slots.room :, :] for half in known]
+        self._layers = list(zip(*(half.unbind() for half in (*known, *self._new)), strict=True))
 
-class _Plan:
-    """Which rows of the pass write to which span, and which look at it."""
+    def attend(self, layer: int, query: Any, key: Any, value: Any, scale: float, window: int | None) -> Any:
+        keys, values, new_keys, new_values = self._layers[layer]
+        new_keys.copy_(key)
+        new_values.copy_(value)
+        _, heads, rows, width = query.shape
+        groups = key.shape[1]
+        if window not in self._masks:
+            self._masks[window] = self._mask(window, heads // groups, query)
+        # The heads that share keys become more rows, so the keys are never repeated.
+        attended = torch.nn.functional.scaled_dot_product_attention(
+            query.reshape(1, groups, -1, width), keys, values, self._masks[window], scale=scale
+        )
+        return attended.reshape(1, heads, rows, width).transpose(1, 2)
 
-    def __init__(self, network: Any, pieces: Sequence[Piece]) -> None:
-        self.pieces = pieces
-        self.memories = {piece.span: piece.with_room(partial(_memory, network)) for piece in pieces}
-        self.positions: list[int] = []
-        self.rows: list[range] = []
-        followers: dict[Span, list[int]] = defaultdict(list)
-        for piece in pieces:
-            earlier = piece.span.path()[:-1]
-            start = sum(len(span.tokens) for span in earlier) + piece.known
-            self.rows.append(range(len(self.positions), len(self.positions) + len(piece.tokens)))
-            self.positions += range(start, start + len(piece.tokens))
-            for span in earlier:
-                followers[span] += self.rows[-1]
-        self.looks: list[tuple[Any, Any, Any]] = [
-            (self.memories.get(span, span.memory)[..., : len(span.tokens), :], torch.tensor(rows), None)
-            for span, rows in followers.items()
-        ]
-        for piece, rows in zip(pieces, self.rows, strict=True):
-            end = piece.known + len(rows)
-            later = torch.full((len(rows), end), -torch.inf, dtype=network.dtype).triu(piece.known + 1)
-            self.looks.append((self.memories[piece.span][..., :end, :], torch.tensor(rows), later))
+    def new(self) -> Any:
+        return torch.cat(self._new, 1)
 
-
-def _memory(network: Any, tokens: int) -> Any:
-    config, width = network.config, network.model.layers[0].self_attn.head_dim
-    return torch.empty(config.num_hidden_layers, 2, config.num_key_value_heads, tokens, width, dtype=network.dtype)
+    def _mask(self, window: int | None, repeats: int, like: Any) -> Any:
+        hidden = (self._distances < 0) | (self._distances >= window) if window else self._distances < 0
+        rows, columns = hidden.shape
+        # CUDA's kernel would copy, in each layer, a mask whose rows do not start at multiples of 16.
+        mask = like.new_zeros(repeats, rows, columns + -columns % 16)
+        mask[..., :columns].masked_fill_(hidden, -torch.inf)
+        return mask.view(1, 1, repeats * rows, -1)[..., :columns]
 
 
 def _attend(
-    module: Any, query: Any, key: Any, value: Any, mask: Any, plan: _Plan | None = None, **settings: Any
+    module: Any, query: Any, key: Any, value: Any, mask: Any, shared: _Attention | None = None, **settings: Any
 ) -> tuple[Any, Any]:
-    if plan is None:
+    if shared is None:
         return transformers.AttentionInterface()["sdpa"](module, query, key, value, mask, **settings)
-    layer, new = module.layer_idx, torch.cat([key, value])
-    for piece, rows in zip(plan.pieces, plan.rows, strict=True):
-        place = slice(piece.known, piece.known + len(rows))
-        plan.memories[piece.span][layer, :, :, place] = new[:, :, rows.start : rows.stop]
-
-    # Attention over a whole sequence is that over each span, weighted by the span's share of the softmax's sum.
-    by_row = query[0].transpose(0, 1)
-    parts = [
-        torch.ops.aten._scaled_dot_product_flash_attention_for_cpu(
-            by_row[rows].transpose(0, 1)[None],
-            memory[layer, :1],
-            memory[layer, 1:],
-            attn_mask=later,
-            scale=settings["scaling"],
-        )
-        for memory, rows, later in plan.looks
-    ]
-    looking = torch.cat([rows for _, rows, _ in plan.looks])
-    log_sums = torch.cat([log_sum[0].T for _, log_sum in parts])
-    largest = torch.full(by_row.shape[:2], -torch.inf)
-    largest.scatter_reduce_(0, looking[:, None].expand_as(log_sums), log_sums, "amax")
-    weights = (log_sums - largest[looking]).exp()
-    weights /= torch.zeros_like(largest).index_add_(0, looking, weights)[looking]
-    weighted = torch.cat([output[0].transpose(0, 1) for output, _ in parts]).float().mul_(weights[..., None])
-    return torch.zeros(by_row.shape).index_add_(0, looking, weighted).to(query.dtype)[None], None
+    return shared.attend(module.layer_idx, query, key, value, settings["scaling"], settings.get("sliding_window")), None

@@ -1,14 +1,15 @@
 """Rounding a network's weights to 8 bits, once, a layer at a time, into a folder that is kept."""
 
+import filecmp
 import hashlib
 import json
 import math
 import mmap
-import re
+import shutil
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,8 @@ from filelock import FileLock, Timeout
 from safetensors import safe_open
 
 from workbench.files import home
+from workbench.models.local.downloads import weight_files
+from workbench.models.local.progress import progress_bar
 from workbench.models.protocol import Watch
 
 FORMAT_VERSION = 1
@@ -26,6 +29,16 @@ FORMAT_VERSION = 1
 _BLOCK = 128
 _ROWS_AT_ONCE = 4096
 _FINISHED = "finished.json"
+
+
+def can_convert(config: Any) -> bool:
+    """Whether the layers are Llama's, each attending to every earlier token, with rotations fixed by position."""
+    return (
+        config.model_type in ("llama", "mistral", "qwen2", "qwen3", "smollm3")
+        and config.hidden_act == "silu"
+        and not getattr(config, "sliding_window", None)
+        and config.rope_parameters["rope_type"] in ("default", "linear", "llama3", "yarn")
+    )
 
 
 @cache
@@ -55,69 +68,93 @@ def rounded(weight: Any) -> tuple[Any, Any]:
     return torch.cat(wholes), torch.cat(scales)
 
 
-def folder_for(name: str) -> Path:
-    """Where a model's converted weights go. Other weights under the same name get another folder."""
-    config = Path(transformers.utils.cached_file(name, "config.json"))
-    own_files = sorted(config.parent.glob("*.safetensors")) if Path(name).is_dir() else []
-    source = [str(config), *(file.stat().st_mtime_ns for file in own_files), FORMAT_VERSION]
-    return home() / "models" / f"{Path(name).name}-int8-{hashlib.sha256(json.dumps(source).encode()).hexdigest()[:12]}"
-
-
-def is_converted(folder: Path) -> bool:
-    return (folder / _FINISHED).exists()
-
-
-def convert(name: str, config: Any, folder: Path, watch: Watch) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / "lock")
+def converted(name: str, config: Any, watch: Watch) -> Path:
+    """The folder of a model's converted weights, which is made if there is none."""
+    config_file = Path(transformers.utils.cached_file(name, "config.json"))
+    folder = _folder_for(name, config_file)
+    if _is_finished(folder):
+        return folder
+    if not (files := weight_files(name, watch)):
+        raise ValueError("the int8 precision needs weights as safetensors, and none are here or to be had from the hub")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder.parent / f"{Path(name).name}.lock")
     while not lock.is_locked:  # another process may be converting the same model
         watch.raise_if_stopped()
         with suppress(Timeout):
             lock.acquire(timeout=0.2)
     try:
-        if not is_converted(folder):
-            _convert(name, config, folder, watch)
+        if not _is_finished(folder):
+            if not _take_over(name, config_file, files, folder):
+                _convert(name, files, folder, watch)
+            _finish(name, config, folder)
     finally:
         lock.release()
+    return folder
 
 
-def _weight_files(name: str) -> list[Any]:
-    """Each by its name, so that a download that is half done is an error and not half a network."""
-    fetch = partial(transformers.utils.cached_file, name)
-    try:
-        return [fetch("model.safetensors")]
-    except OSError:  # a large model comes in parts
-        index = json.loads(Path(fetch("model.safetensors.index.json")).read_bytes())
-    return [fetch(part) for part in sorted(set(index["weight_map"].values()))]
+def _folder_for(name: str, config_file: Path) -> Path:
+    """Each commit of a hub model has its own, and so has each state of a user's folder."""
+    own_files = sorted(config_file.parent.glob("*.safetensors")) if Path(name).is_dir() else []
+    source = [str(config_file), *(file.stat().st_mtime_ns for file in own_files), FORMAT_VERSION]
+    return home() / "models" / f"{Path(name).name}-int8-{hashlib.sha256(json.dumps(source).encode()).hexdigest()[:12]}"
 
 
-def _convert(name: str, config: Any, folder: Path, watch: Watch) -> None:
-    places = {key: file for file in _weight_files(name) for key in safe_open(file, "pt").keys()}  # noqa: SIM118
+def _is_finished(folder: Path) -> bool:
+    return (folder / _FINISHED).exists()
+
+
+def _take_over(name: str, config_file: Path, files: list[Path], folder: Path) -> bool:
+    """Move the conversion of another commit to `folder`, if there is one with the same weights."""
+    for commit in [] if Path(name).is_dir() else config_file.parent.parent.iterdir():
+        earlier = _folder_for(name, commit / config_file.name)
+        if _is_finished(earlier) and all(_is_same(file, commit / file.name) for file in files):
+            shutil.rmtree(folder, ignore_errors=True)  # a conversion that was stopped
+            if not _is_same(config_file, commit / config_file.name):
+                for prompts in earlier.glob("prompts-*"):
+                    shutil.rmtree(prompts)
+            (earlier.rename(folder) / _FINISHED).unlink()
+            return True
+    return False
+
+
+def _is_same(file: Path, other: Path) -> bool:
+    """The hub's cache links equal files to one, except on Windows."""
+    return other.exists() and (file.samefile(other) or filecmp.cmp(file, other, shallow=False))
+
+
+def _convert(name: str, files: list[Path], folder: Path, watch: Watch) -> None:
+    places = {key: file for file in files for key in safe_open(file, "pt").keys()}  # noqa: SIM118
     if "model.embed_tokens.weight" not in places:
         raise ValueError("the int8 precision needs the weights of a whole language model")
-    for key in sorted(places, key=_layer_of):
-        watch.raise_if_stopped()
-        if key.endswith("input_layernorm.weight"):
-            progress = f"layer {_layer_of(key) + 1} of {config.num_hidden_layers}"
-            watch.on_notice(f"Converting {name} to 8 bits a weight, once: {progress}.")
-        # Opened for each tensor, so that the pages read do not pile up in this process's memory.
-        with safe_open(places[key], "pt") as file:
-            tensor = file.get_tensor(key)
-        if tensor.ndim == 2:
-            tensor, scales = rounded(tensor)
-            np.save(folder / f"{key}.scales.npy", scales.numpy())
-            np.save(folder / f"{key}.sums.npy", tensor.numpy().sum(1, np.float32))
-        np.save(folder / f"{key}.npy", (tensor if tensor.ndim == 2 else tensor.float()).numpy())
+    folder.mkdir(exist_ok=True)
+    total = sum(file.stat().st_size for file in files)
+    with progress_bar(f"Converting {name} to 8 bits a weight, once", total, watch) as advance:
+        for key, place in places.items():
+            # Opened for each tensor, so that the pages read do not pile up in this process's memory.
+            with safe_open(place, "pt") as file:
+                tensor = file.get_tensor(key)
+            if tensor.ndim == 2:
+                wholes, scales = rounded(tensor)
+                np.save(folder / f"{key}.npy", wholes.numpy())
+                np.save(folder / f"{key}.scales.npy", scales.numpy())
+                np.save(folder / f"{key}.sums.npy", wholes.numpy().sum(1, np.float32))
+            else:
+                np.save(folder / f"{key}.npy", tensor.float().numpy())
+            advance(tensor.nbytes)
+            total -= tensor.nbytes
+        advance(total)  # the files' headers
+
+
+def _finish(name: str, config: Any, folder: Path) -> None:
+    """Add what depends on the config."""
     with torch.device("meta"):
         rotation = type(transformers.AutoModel.from_config(config).rotary_emb)
     rotary = rotation(config)
+    for path in folder.glob("rotary.*"):
+        path.unlink()  # and not overwritten, since another process may have it mapped
     np.save(folder / "rotary.frequencies.npy", rotary.inv_freq.float().numpy())
     np.save(folder / "rotary.scale.npy", np.array([rotary.attention_scaling], np.float32))
     (folder / _FINISHED).write_text(json.dumps({"format": FORMAT_VERSION, "model": name}), encoding="utf-8")
-
-
-def _layer_of(key: str) -> int:
-    return int(found[1]) if (found := re.search(r"layers\.(\d+)\.", key)) else -1
 
 
 class Weights:
