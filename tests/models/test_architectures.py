@@ -1,7 +1,6 @@
 """Each kind of network and tokenizer, as a tiny random model, against transformers' own `generate`."""
 
 import socket
-import string
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +9,7 @@ from dataclasses import replace
 import pytest
 
 import workbench as wb
+from tests.models.tiny import PROMPT, QUIET, ids_of, saved
 from workbench.methods.ahead import read_ahead
 from workbench.methods.grounded.grammar import select_grammar
 from workbench.models.local.model import LocalModel
@@ -17,61 +17,11 @@ from workbench.models.local.model import LocalModel
 pytestmark = pytest.mark.slow
 
 torch = pytest.importorskip("torch")
-tokenizers = pytest.importorskip("tokenizers")
 transformers = pytest.importorskip("transformers")
-
-SIZES = {"hidden_size": 64, "num_hidden_layers": 4, "num_attention_heads": 4, "num_key_value_heads": 2}
-SIZES |= {"intermediate_size": 96, "head_dim": 16, "max_position_embeddings": 4096, "initializer_range": 0.2}
-TEMPLATE = (
-    "{{ bos_token }}<turn>{{ messages[0].content }}<turn>{% if not enable_thinking %}<think>\n</think>\n{% endif %}"
-)
-PROMPT = "one two three, " * 12
-QUIET = wb.Watch(on_notice=lambda notice: None)
 
 
 def rope(kind, **more):
     return {"rope_parameters": {"rope_type": kind, "rope_theta": 10000.0, "factor": 4.0, **more}}
-
-
-def sentencepiece_tokenizer():
-    """Like Llama 2's, it puts a space before any text. Like Gemma's, only its template writes the start token."""
-    pieces = ["<pad>", "<bos>", "<eos>", *string.printable.replace(" ", "▁"), *(f"<0x{n:02X}>" for n in range(256))]
-    pieces += ["▁S", "▁n"]
-    vocabulary = {piece: number for number, piece in enumerate(pieces)}
-    backend = tokenizers.Tokenizer(tokenizers.models.BPE(vocabulary, [("▁", "S"), ("▁", "n")], byte_fallback=True))
-    backend.pre_tokenizer = tokenizers.pre_tokenizers.Metaspace(prepend_scheme="first", split=False)
-    steps = tokenizers.decoders
-    backend.decoder = steps.Sequence([steps.Replace("▁", " "), steps.ByteFallback(), steps.Fuse(), steps.Strip(" ", 1)])
-    return transformers.PreTrainedTokenizerFast(
-        tokenizer_object=backend,
-        bos_token="<bos>",
-        eos_token="<eos>",
-        extra_special_tokens=["<turn>", "<think>", "</think>"],
-        chat_template=TEMPLATE,
-    )
-
-
-def saved(folder, kind, dtype=torch.float32, **settings):
-    tokenizer = sentencepiece_tokenizer()
-    settings = (
-        SIZES | {"vocab_size": len(tokenizer), "pad_token_id": 0, "bos_token_id": 1, "eos_token_id": 2} | settings
-    )
-    if kind == "gemma3":
-        vision = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 16}
-        settings = {"text_config": settings, "vision_config": vision}
-    torch.manual_seed(0)
-    network = transformers.AutoModelForCausalLM.from_config(transformers.AutoConfig.for_model(kind, **settings))
-    for name, values in network.named_parameters():
-        if name.endswith("bias"):
-            torch.nn.init.normal_(values, std=0.2)
-    network.get_output_embeddings().weight.data[103:359] *= 0.01  # a lone byte would make no text
-    network.to(dtype).save_pretrained(folder)
-    tokenizer.save_pretrained(folder)
-    return network.eval(), tokenizer
-
-
-def ids_of(tokenizer, prompt):
-    return torch.tensor([[tokenizer.bos_token_id, *tokenizer.encode(prompt)]])
 
 
 @pytest.mark.parametrize(
@@ -86,6 +36,14 @@ def ids_of(tokenizer, prompt):
             rope("longrope", short_factor=[1.0] * 8, long_factor=[4.0] * 8) | {"original_max_position_embeddings": 150},
         ),
         ("gemma3", {"sliding_window": 16}),
+        ("gemma3_text", {"sliding_window": 16, "layer_types": ["sliding_attention", "full_attention"] * 2}),
+        ("mistral", {"sliding_window": 16}),
+        ("qwen2", {"sliding_window": 16, "use_sliding_window": True, "max_window_layers": 2}),
+        ("phi3", {"sliding_window": 16}),
+        ("granite", {"attention_multiplier": 0.1, "logits_scaling": 2.0, "embedding_multiplier": 3.0}),
+        ("mixtral", {"num_local_experts": 3}),
+        ("qwen3_moe", {"num_experts": 3, "num_experts_per_tok": 2, "moe_intermediate_size": 16}),
+        ("gpt_neox", {}),
         ("lfm2", {"full_attn_idxs": [1, 3]}),
     ],
 )
@@ -164,8 +122,9 @@ def test_8_bits_follow_the_full_weights(tmp_path, monkeypatch, kind, settings, r
     from workbench.models.local.prefix_tree import Piece, Span
     from workbench.models.local.weights import load, with_rounded_weights
 
-    if (rounds_inputs and not torch.cpu.get_capabilities().get("avx2")) or torch.accelerator.is_available():
+    if rounds_inputs and not torch.cpu.get_capabilities().get("avx2"):
         pytest.skip("these kernels are for x86 processors")
+    monkeypatch.setenv("WORKBENCH_DEVICE", "cpu")
     monkeypatch.setattr(graphs, "rounds_its_own_inputs", lambda: rounds_inputs)
     network, tokenizer = saved(tmp_path, kind, initializer_range=0.08, **settings)
     ids = ids_of(tokenizer, PROMPT)[0].tolist()
@@ -184,7 +143,8 @@ def test_8_bits_follow_the_full_weights(tmp_path, monkeypatch, kind, settings, r
     assert 0 < (on_a_gpu - full).norm() < 0.04 * full.norm()
 
 
-def test_a_model_that_lacks_a_part_is_not_converted_until_it_is_whole(tmp_path):
+def test_a_model_that_lacks_a_part_is_not_converted_until_it_is_whole(tmp_path, monkeypatch):
+    monkeypatch.setenv("WORKBENCH_DEVICE", "cpu")
     network, tokenizer = saved(tmp_path / "whole", "smollm3")
     network.save_pretrained(tmp_path / "parts", max_shard_size="300KB")
     tokenizer.save_pretrained(tmp_path / "parts")
@@ -204,6 +164,7 @@ def test_8_bits_are_converted_once_keep_prompts_on_disk_and_send_nothing(tmp_pat
     from workbench.models.local.int8.network import Int8Network
 
     saved(tmp_path / "tiny", "smollm3", torch.bfloat16)
+    monkeypatch.setenv("WORKBENCH_DEVICE", "cpu")
     monkeypatch.setattr(socket.socket, "connect", lambda *arguments: pytest.fail("the network was used"))
     read, plain = [], Int8Network.read
     monkeypatch.setattr(Int8Network, "read", lambda self, pieces: read.extend(pieces) or plain(self, pieces))
@@ -215,7 +176,7 @@ def test_8_bits_are_converted_once_keep_prompts_on_disk_and_send_nothing(tmp_pat
         return model, reply.text, " ".join(notices), sum(len(piece.tokens) for piece in read)
 
     _, text, notices, tokens = first_answer()
-    assert "layer 4 of 4" in notices and sys.modules["openvino_telemetry"] is None
+    assert "100%" in notices and sys.modules["openvino_telemetry"] is None
     model, again, notices, fewer = first_answer()
     assert (again, fewer) == (text, tokens - 256) and "Converting" not in notices
     for path in private_home.glob("models/*/prompts-*/*"):

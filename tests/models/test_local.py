@@ -67,7 +67,7 @@ def test_a_shared_prefix_is_read_once_and_drafts_save_passes(small, books):
 
 
 def test_packed_weights_give_float32s_reply(small, books):
-    if "fbgemm" not in torch.backends.quantized.supported_engines or torch.accelerator.is_available():
+    if "fbgemm" not in torch.backends.quantized.supported_engines:
         pytest.skip("packed weights are for x86 processors")
     request = wb.Request(prompt_for("Which authors are from Chile?", books), 40)
     assert (

@@ -12,9 +12,6 @@ from collections.abc import Sequence
 _LONGEST_MATCH = 12
 _LONGEST_DRAFT = 47
 _MOST_PLACES = 200
-# What a right guess saves on a processor, in units of what checking it costs: its own token with its attention,
-# and its reply's share of a pass. A guess that is too unlikely to pay is not checked.
-_SAVED_TOKEN = 1.6
 # Each earlier place votes for the token that followed it. A longer match counts for more, and so does a place in
 # the last example or in a hint. Some weight always goes to "none of these".
 _MATCH_POWER = 1.5
@@ -37,14 +34,15 @@ class Drafter:
         self._places[token].append(len(self._seen))
         self._seen.append(token)
 
-    def draft(self, tokens: list[int], pass_cost: float = 2.0) -> list[int]:
+    def draft(self, tokens: list[int], pass_cost: float = 2.6) -> list[int]:
+        """A guess costs a token to check. A right one saves that token, and `pass_cost` for a pass that is not made."""
         recent = tokens[-_LONGEST_MATCH:]
         draft: list[int] = []
         chance = 1.0
         while len(draft) < _LONGEST_DRAFT:
             guess, likelihood = self._guess(recent + draft)
             chance *= likelihood
-            if chance * (_SAVED_TOKEN + pass_cost) < 1:
+            if chance * (1 + pass_cost) < 1:
                 break
             draft.append(guess)
         return draft

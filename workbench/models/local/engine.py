@@ -30,7 +30,7 @@ from workbench.models.streaming import ReplyStream
 _NO_STATED_WINDOW = 10**9
 _TOKENS_OF_AN_EDIT = 150
 # More replies would share a pass's cost, but each looks over the others' keys.
-_ON_A_PROCESSOR = Pace(replies=8, prompt_spans=2, reads_prompts_apart=True, pass_cost=2.0, idle_bytes=800_000_000)
+_ON_A_PROCESSOR = Pace(replies=8, prompt_spans=2, reads_prompts_apart=True, pass_cost=2.6, idle_bytes=800_000_000)
 _ON_A_GPU = Pace(replies=32, prompt_spans=16, reads_prompts_apart=False, pass_cost=32.0, idle_bytes=800_000_000)
 # Of a GPU's memory, for each reply: a share of what the weights take.
 _SHARE_A_REPLY = 0.03

@@ -23,7 +23,7 @@ class Int8Network:
         self._weights = Weights(folder)
         self._graphs = graphs = Graphs(config, self._weights, torch.get_num_threads())
         # What a pass costs, in tokens that it could have read besides.
-        self.pass_cost = 4.0 if graphs.rounds_inputs else 8.0
+        self.pass_cost = 4.6 if graphs.rounds_inputs else 8.6
         self.prompts_folder = folder / f"prompts-{graphs.arithmetic}"
         self._workspace = Workspace(self._arrays, _SLOTS_A_STEP, holds_rows=False)
         with self._weights.passing_through():
