@@ -48,8 +48,9 @@ def rope(kind, **more):
     ],
 )
 def test_an_architecture_writes_what_generate_writes_with_no_logits_for_the_prompt(tmp_path, kind, settings):
-    network, tokenizer = saved(tmp_path, kind, **settings)
+    network, _ = saved(tmp_path, kind, never_ends=True, **settings)
     model, rows = LocalModel(str(tmp_path)), []
+    tokenizer = model.engine(QUIET).tokenizer  # transformers gives Qwen 2 its own kind
     head = model.engine(QUIET).network.get_output_embeddings()
     head.register_forward_hook(lambda module, inputs, logits: rows.append(logits.shape[-2]))
     for prompt in (PROMPT, PROMPT[:-9] + "four"):

@@ -5,6 +5,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+import numpy as np
 import pytest
 
 import workbench as wb
@@ -189,7 +190,6 @@ def test_fewer_replies_share_a_pass_where_memory_runs_out(tmp_path, pace, monkey
         ("smollm3", "float32", "model.layers.1.mlp.up_proj.weight"),
         ("smollm3", "float32", "model.norm.weight"),
         ("smollm3", "int8", "model.layers.1.input_layernorm.weight"),
-        ("smollm3", "int8", "model.norm.weight"),
         ("gpt_neox", "float32", "gpt_neox.final_layer_norm.weight"),
     ],
 )
@@ -200,6 +200,16 @@ def test_a_pass_that_gives_nan_is_an_error_and_no_answer(tmp_path, kind, precisi
     run = wb.run_questions(sample=2, model=f"hf:{tmp_path}@{precision}", method="standard", shots=0, watch=QUIET)
     assert not run.results
     assert ["not finite" in error for error in run.failures.values()] == [True, True]
+
+
+def test_an_8_bit_pass_that_gives_nan_is_an_error(tmp_path, monkeypatch, private_home):
+    monkeypatch.setenv("WORKBENCH_DEVICE", "cpu")
+    saved(tmp_path, "smollm3")
+    LocalModel(str(tmp_path), "int8").engine(QUIET)
+    (scales,) = private_home.glob("models/*/model.layers.3.mlp.down_proj.weight.scales.npy")
+    np.save(scales, np.load(scales) * np.nan)
+    with pytest.raises(wb.ModelError, match="not finite"):
+        LocalModel(str(tmp_path), "int8").complete(wb.Request(PROMPT, 3), QUIET)
 
 
 def test_a_reply_that_overflows_does_not_spoil_those_beside_it(tmp_path, pace):

@@ -55,8 +55,8 @@ def notices_of(model):
     return [notice for notice in notices if not notice.startswith("Loading")]
 
 
-@pytest.mark.parametrize(("free", "device"), [([], "cpu"), ([GB], "cuda:0"), ([GB // 10, 2 * GB, GB], "cuda:1")])
-def test_the_card_with_the_most_room_is_taken_without_a_word(cards, folder, free, device):
+@pytest.mark.parametrize(("free", "device"), [([], "cpu"), ([GB], "cuda:0"), ([GB // 10, GB, 2 * GB], "cuda:1")])
+def test_the_first_card_with_room_is_taken_without_a_word(cards, folder, free, device):
     cards.free = free
     assert notices_of(LocalModel(folder)) == []
     assert cards.loaded_on == [device]

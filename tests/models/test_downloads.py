@@ -61,6 +61,7 @@ def repository(tmp_path, monkeypatch):
         monkeypatch.setattr(
             constants, "HUGGINGFACE_CO_URL_TEMPLATE", address + "/{repo_id}/resolve/{revision}/{filename}"
         )
+        monkeypatch.setattr("transformers.utils.hub._hf_api", None)  # a client keeps the address that it was made with
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
         monkeypatch.setenv("WORKBENCH_DEVICE", "cpu")

@@ -16,16 +16,11 @@ PROCESSOR = torch.device("cpu")
 
 
 def on_what_fits(work: Callable[[Any], T], name: str, needs: Callable[[Any], int], watch: Watch) -> T:
-    """Do the work on the device that WORKBENCH_DEVICE names, or else on the best one for it.
+    """Do the work on the device that WORKBENCH_DEVICE names, or else on a GPU that has room, or else on the processor.
 
     `needs` gives the bytes that the work would take on a GPU.
     """
-    device = named_device()
-    if device is None:
-        device = max(_gpus(), key=free_bytes, default=PROCESSOR)
-        if device != PROCESSOR and (needed := needs(device)) > (free := free_bytes(device)):
-            fall_back(name, f"it needs {needed / 1e9:.1f} GB, and the GPU has {free / 1e9:.1f} GB free", watch)
-            device = PROCESSOR
+    device = named_device() or _first_with_room(name, needs, watch)
     if device == PROCESSOR:
         return work(device)
     try:
@@ -36,6 +31,17 @@ def on_what_fits(work: Callable[[Any], T], name: str, needs: Callable[[Any], int
     fall_back(name, reason, watch)
     give_back_memory()
     return work(PROCESSOR)
+
+
+def _first_with_room(name: str, needs: Callable[[Any], int], watch: Watch) -> Any:
+    """The cards after it are not asked, since asking takes some of a card's memory."""
+    if gpus := _gpus():
+        for gpu in gpus:
+            if (needed := needs(gpu)) <= free_bytes(gpu):
+                return gpu
+        free = max(map(free_bytes, gpus))
+        fall_back(name, f"it needs {needed / 1e9:.1f} GB, and the GPU has {free / 1e9:.1f} GB free", watch)
+    return PROCESSOR
 
 
 def named_device() -> Any:

@@ -12,7 +12,7 @@ import llguidance
 import numpy as np
 import torch
 
-from workbench.errors import ContextWindowError, ModelError
+from workbench.errors import ContextWindowError
 from workbench.models.chat import THINKING_TOKENS
 from workbench.models.local.batches import Batcher, Pace
 from workbench.models.local.constraint import Constraint, vocabulary_of
@@ -23,7 +23,7 @@ from workbench.models.local.prefix_tree import TOKENS_PER_SPAN, shared_length
 from workbench.models.local.readers import PrefixReader, Reader, StepReader, can_rewind
 from workbench.models.local.saved_spans import SavedSpans
 from workbench.models.local.shared_pass import SharedPasses, can_share
-from workbench.models.local.slots import NOT_FINITE
+from workbench.models.local.slots import require_finite
 from workbench.models.protocol import Reply, Request, Token, Watch, held
 from workbench.models.streaming import ReplyStream
 
@@ -165,8 +165,7 @@ class Engine:
             # In NumPy, since torch would start a team of threads for every caller.
             rows = reader.logits(tokens + draft, len(draft) + 1, watch.raise_if_stopped).float().cpu().numpy()
             for row, guess in zip(rows, [*draft, None], strict=True):
-                if not np.isfinite(largest := row.max()):
-                    raise ModelError(NOT_FINITE)
+                require_finite(largest := row.max())  # a model may rule a token out with minus infinity
                 # The largest of the logits plus Gumbel noise is a sample at that temperature.
                 scores = row + chance.gumbel(0, request.temperature, len(row)) if request.temperature else row
                 preferred = int(scores.argmax())

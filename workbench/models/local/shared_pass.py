@@ -27,6 +27,7 @@ class SharedPasses:
         transformers.AttentionInterface.register(_ATTENTION, _attend)
         transformers.AttentionMaskInterface.register(_ATTENTION, transformers.AttentionMaskInterface()["sdpa"])
         network.set_attn_implementation(_ATTENTION)
+        _fuse_norms(network)
         self._network = network
         self._device, self._dtype = network.device, network.dtype
         config = network.config.get_text_config()
@@ -52,6 +53,15 @@ class SharedPasses:
     def _arrays(self, slots: int) -> tuple[Any, Any]:
         layers, heads, width = self._shape
         return torch.zeros(2, layers, heads, slots, width, dtype=self._dtype, device=self._device).unbind()
+
+
+def _fuse_norms(network: Any) -> None:
+    """A GPU mostly waits for its next kernel, and Llama's norm takes eight where torch's own takes one."""
+    for name, module in list(network.named_modules()):
+        if type(module).__name__.endswith("RMSNorm") and hasattr(module, "variance_epsilon"):
+            fused = torch.nn.RMSNorm(module.weight.shape, module.variance_epsilon, device="meta")
+            fused.weight = module.weight
+            network.set_submodule(name, fused)
 
 
 class _Attention:

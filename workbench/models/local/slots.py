@@ -1,5 +1,6 @@
 """The keys and values that a pass looks back at, side by side in one array, with each shared span once."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -10,13 +11,16 @@ import torch
 from workbench.errors import ModelError
 from workbench.models.local.prefix_tree import Piece, Span
 
-NOT_FINITE = (
-    "The model computed numbers that are not finite, so there is no reply. "
-    "If it overflows in float16, add @bfloat16 or @float32 to its name. Otherwise its weights may be damaged."
-)
-
 # Takes a number of slots. Gives keys and values, each by layer, head, slot and width.
 Arrays = Callable[[int], tuple[Any, Any]]
+
+
+def require_finite(numbers: Any) -> None:
+    if not math.isfinite(numbers.max()) or not math.isfinite(numbers.min()):
+        raise ModelError(
+            "The model computed numbers that are not finite, so there is no reply. "
+            "If it overflows in float16, add @bfloat16 or @float32 to its name. Otherwise its weights may be damaged."
+        )
 
 
 class Pass:
@@ -44,8 +48,7 @@ class Pass:
 
     def finish(self, new: Any, logits: Any) -> list[Any]:
         """Give the spans their new keys and values, which are laid out as theirs are, and each piece its logits."""
-        if not new.isfinite().all():  # they would spoil every reply that shares a pass with them
-            raise ModelError(NOT_FINITE)
+        require_finite(new)  # or they would spoil every reply that shares a pass with them
         for piece, rows in zip(self.pieces, self.rows, strict=True):
             memory = piece.with_room(lambda room: new.new_empty(*new.shape[:3], room, new.shape[-1]))
             memory[..., piece.known : piece.known + len(piece.tokens), :] = new[..., rows, :]

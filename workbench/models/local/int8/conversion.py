@@ -133,6 +133,8 @@ def _convert(name: str, files: list[Path], folder: Path, watch: Watch) -> None:
             # Opened for each tensor, so that the pages read do not pile up in this process's memory.
             with safe_open(place, "pt") as file:
                 tensor = file.get_tensor(key)
+            if not torch.stack(tensor.aminmax()).isfinite().all():  # rounding would hide them
+                raise ValueError(f"{key} holds numbers that are not finite")
             if tensor.ndim == 2:
                 wholes, scales = rounded(tensor)
                 np.save(folder / f"{key}.npy", wholes.numpy())

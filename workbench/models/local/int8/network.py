@@ -10,7 +10,7 @@ import torch
 from workbench.models.local.int8.conversion import Weights, mixed
 from workbench.models.local.int8.graphs import Graphs
 from workbench.models.local.prefix_tree import Piece, Span
-from workbench.models.local.slots import Pass, Slots, Workspace
+from workbench.models.local.slots import Pass, Slots, Workspace, require_finite
 
 _SLOTS_A_STEP = 128
 _HIDDEN = -1e30
@@ -34,6 +34,7 @@ class Int8Network:
         """Each piece's logits. A piece comes after those that it follows; its span gets its keys and values."""
         this = Pass(pieces)
         hidden, new = self._through_the_layers(this, self._workspace.slots_for(this))
+        require_finite(hidden)  # rounding it for the last product would hide that it is not
         logits = self._graphs.run(self._head, [hidden[this.wanted]])[0].clone() if this.wanted else hidden[:0]
         return this.finish(new, logits)
 
