@@ -61,7 +61,7 @@ def samples(data: Any, settings: argparse.Namespace) -> None:
 
 
 def run(data: Any, settings: argparse.Namespace) -> None:
-    def asked(workers: int | None, model: Any) -> wb.Run:
+    def asked(workers: int | None, model: Any) -> Any:
         options = {"sample": settings.run, "method": settings.method, "on_progress": lambda progress: None}
         return wb.run_questions(data, model=model, workers=workers, fresh=True, watch=QUIET, **options)
 

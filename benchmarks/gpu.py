@@ -1,6 +1,6 @@
 """Tokens a second on a GPU beside transformers' `generate`, then a question, a conversation and a training there.
 
-python benchmarks/gpu.py [--replies 24] [--tokens 128] [--repeats 3] [--layers 36] [--parts speed uses small]
+python -m benchmarks.gpu [--replies 24] [--tokens 128] [--repeats 3] [--layers 36] [--parts speed uses small]
 
 Nothing is downloaded: the network is SmolLM3-3B's with random weights, and the tokenizer is learnt from the bundled
 questions' prompts. Each time includes reading the prompts. `small` takes most of an NVIDIA card's memory away.
@@ -27,6 +27,7 @@ import torch
 import transformers
 
 import workbench as wb
+from tests.fakes import Scripted
 from workbench.models.local.batches import Lane
 from workbench.models.local.devices import give_back_memory
 from workbench.models.local.engine import Engine
@@ -39,13 +40,6 @@ DEVICE = torch.accelerator.current_accelerator(check_available=True) or torch.de
 DATA = wb.load_dataset("teaching")
 QUIET = wb.Watch(on_notice=lambda notice: None)
 TOLD = wb.Watch(on_notice=lambda notice: print(f"  | {notice}"))
-
-
-class Silent:
-    id = "silent"
-
-    def complete(self, request: wb.Request, watch: wb.Watch) -> wb.Reply:
-        return wb.Reply("")
 
 
 def learnt_tokenizer(texts: list[str], size: int) -> Any:
@@ -185,7 +179,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as home:
         os.environ["WORKBENCH_HOME"] = home
         prompts = [
-            wb.ask(each.question, DATA.database(each.db_id), "qdecomp_intercol", Silent()).prompt for each in DATA
+            wb.ask(each.question, DATA.database(each.db_id), "qdecomp_intercol", Scripted("")).prompt for each in DATA
         ]
         save_random_model(folder := Path(home) / "random", prompts, settings.layers)
         for part in settings.parts:
