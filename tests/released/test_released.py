@@ -46,9 +46,9 @@ def test_every_name_and_parameter_is_still_there(release):
     for name, promised in read(release, "surface").items():
         if promised is None:
             continue
-        by_position = [each for each in promised if each[1] in POSITIONAL]
-        assert today[name][: len(by_position)] == by_position, name
         kept = [[*each[:2], NEW_DEFAULTS.get((name, each[0]), each[2])] for each in promised]
+        by_position = [each for each in kept if each[1] in POSITIONAL]
+        assert today[name][: len(by_position)] == by_position, name
         assert [each for each in kept if each not in today[name]] == [], name
         assert [
             each for each in today[name] if each[2] == "required" and "VAR_" not in each[1] and each not in promised
