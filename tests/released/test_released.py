@@ -13,6 +13,7 @@ RELEASES = sorted(path.parent for path in pin.HERE.glob("*/surface.json"))
 POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
 # CHANGELOG.md has the upgrade step for each.
 NEW_DEFAULTS = {("Studio", "method"): "'grounded'", ("ask", "method"): "'grounded'"}
+NEW_DEFAULTS |= {(name, "workers"): "None" for name in ("run_questions", "run_captions", "Sweep.run")}
 
 
 def read(release, name):

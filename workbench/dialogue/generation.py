@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate
 
 from workbench.dialogue.inputs import Situation, prompt_for, t5_input
@@ -68,7 +68,8 @@ class Generation:
     @cached_property
     def samples(self) -> list[str | None]:
         requests = (replace(self.request, temperature=_TEMPERATURE, draw=draw) for draw in range(1, SAMPLES + 1))
-        return [finished_sql(self.transcript.ask(request, "Another sample")) for request in requests]
+        parts = (partial(Transcript.ask, request=request, purpose="Another sample") for request in requests)
+        return list(map(finished_sql, self.transcript.each(parts)))
 
     def other_readings(self) -> Iterator[str | None]:
         """Under a grammar, the query goes another way at each of its least sure tokens. Otherwise it is sampled."""

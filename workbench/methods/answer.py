@@ -245,6 +245,7 @@ def _edited(before: Answer, given: list[Step | str], upto: int | None, transcrip
     if upto is None and stand_alone and single_line(shown[-1].question) != question:
         shown += (Step(question),)  # a method may answer the last step alone
     task = replace(settings.task, question=question, steps=shown, final=upto is None)
+    transcript.hints = (f"\n{before.sql}\n",) if before.sql else ()
     answer = _answer(replace(settings, task=task), transcript)
 
     request = Request(answer.prompt, stop=("\n\n", *NEXT_EXAMPLE))

@@ -110,7 +110,10 @@ def _unasked(sql: str, tree: exp.Expr, db: Database, question: str) -> Iterator[
         joined = f"The join with {' and '.join(map(written_name, idle))}" if idle else "A join"
         yield Finding(f"{joined} adds no column. It is right only if the rows must have a match there.", pruned)
     if (total := without_unasked_total(sql, question, names)) and db.compile_error(total[1]) is None:
-        yield Finding(f"It shows {total[0]}, which the question does not ask to see.", total[1])
+        yield Finding(
+            f"The question does not ask for the column {total[0]}. It belongs after GROUP BY, not in the SELECT list.",
+            total[1],
+        )
 
 
 def _texts_that_no_row_has(tree: exp.Expr, db: Database) -> Iterator[tuple[exp.Expr, Pair]]:

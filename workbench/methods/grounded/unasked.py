@@ -73,8 +73,9 @@ def without_unasked_total(sql: str, question: str, schema: Names) -> tuple[str, 
     if len(totals) != 1 or len(select.expressions) == 1 or not any(picking):
         return None
     item, total = totals[0], totals[0].unalias()
-    if naming((column.name for column in total.find_all(exp.Column)), words_of(question)) and " and " in question:
-        return None
+    is_named = naming((column.name for column in total.find_all(exp.Column)), words_of(question))
+    if is_named and "and" in words and not isinstance(total, exp.Count):
+        return None  # "the best rated film and its rating"
     for clause in filter(None, (select.args.get("having"), select.args.get("order"))):
         for column in list(clause.find_all(exp.Column)):
             if not column.table and column.name.lower() == item.alias.lower():
