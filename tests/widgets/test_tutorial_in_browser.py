@@ -14,9 +14,9 @@ TUTORIAL = (Path(__file__).parents[2] / "docs/tutorial.md").read_text()
 BLOCKS = re.findall(r"```python\n(.*?)```(?:\n\n!\[.*?\]\(images/(.*?)\))?", TUTORIAL, re.S)
 # What the text goes on to say of each block's output.
 SHOWN = [
-    "spent the most",
-    "differ|returns|columns",
-    "column",
+    "not enrolled",
+    "differ|returns",
+    "Repair",
     "region",
     "footwear",
     "Ask",

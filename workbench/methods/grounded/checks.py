@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from sqlglot import exp
 
+from workbench.annotation.partial_queries import tidy
 from workbench.database import Database
 from workbench.database.joins import join_path, links
 from workbench.database.values import mentioned_values
@@ -19,7 +20,7 @@ from workbench.errors import QueryError, SqlParseError
 from workbench.methods.grounded.backtracking import joined_in, rejoined
 from workbench.methods.grounded.unasked import without_idle_joins, without_unasked_total
 from workbench.sql.columns import Pair, pair_of, source_of, sources, table_of, tables_used
-from workbench.sql.parse import parse
+from workbench.sql.parse import parse, render
 from workbench.sql.spans import edited, span_of
 from workbench.sql.text import close_operators, literal, qualified_name, quote_name, written_name
 
@@ -110,10 +111,8 @@ def _unasked(sql: str, tree: exp.Expr, db: Database, question: str) -> Iterator[
         joined = f"The join with {' and '.join(map(written_name, idle))}" if idle else "A join"
         yield Finding(f"{joined} adds no column. It is right only if the rows must have a match there.", pruned)
     if (total := without_unasked_total(sql, question, names)) and db.compile_error(total[1]) is None:
-        yield Finding(
-            f"The question does not ask for the column {total[0]}. It belongs after GROUP BY, not in the SELECT list.",
-            total[1],
-        )
+        wanted = tidy(", ".join(map(render, parse(total[1], names).selects)))
+        yield Finding(f"The question asks only for {wanted}, so {total[0]} is one column too many.", total[1])
 
 
 def _texts_that_no_row_has(tree: exp.Expr, db: Database) -> Iterator[tuple[exp.Expr, Pair]]:
