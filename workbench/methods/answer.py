@@ -106,12 +106,14 @@ class Answer(Drawable):
         What changed is carried into the later steps and the question, and what the user wrote stays word for word.
         `problems` says where an edit did not reach the SQL. With `upto`, the model writes the later steps anew.
         """
-        given = steps if isinstance(steps, str | Step) else list(steps)
+        given = _listed(steps)
         if not self.has_steps:
             raise InputError(f"The {self.settings.method} method has no steps to edit. Choose another method.")
         if not _checked_steps(given):
             raise InputError("There are no steps to write SQL from. Keep or add at least one.")
-        return _edited(self, list(given), upto, _transcript(self.settings, (watch or Watch()).afresh(fresh)))
+        if upto is not None and upto not in range(1, len(given) + 1):
+            raise InputError(f"upto is the number of one of the steps, from 1, not {upto!r}.")
+        return _edited(self, given, upto, _transcript(self.settings, (watch or Watch()).afresh(fresh)))
 
     def revise(
         self, steps: Iterable[Step | str], final: bool = False, *, fresh: bool = False, watch: Watch | None = None
@@ -295,10 +297,14 @@ def _source_of(sql: str | None, exchanges: list[Exchange]) -> tuple[str, Reply]:
     return request.prompt, reply
 
 
-def _checked_steps(steps: Iterable[Step | str]) -> tuple[Step, ...]:
+def _listed(steps: Iterable[Step | str]) -> list[Step | str]:
     if isinstance(steps, str | Step):
         raise InputError("Give a list of steps, even when there is only one.")
-    kept = tuple(step if isinstance(step, Step) else Step(step) for step in steps)
+    return list(steps)
+
+
+def _checked_steps(steps: Iterable[Step | str]) -> tuple[Step, ...]:
+    kept = tuple(step if isinstance(step, Step) else Step(step) for step in _listed(steps))
     if len(kept) > MAX_STEPS:
         raise InputError(f"There are {len(kept)} steps; the limit is {MAX_STEPS}.")
     for number, step in enumerate(kept, 1):
