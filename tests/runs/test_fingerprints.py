@@ -140,7 +140,7 @@ def run():
     return wb.run_questions(sample=1, model=Scripted())
 
 def shipped():
-    return wb.Sweep("teaching", model="hf:HuggingFaceTB/SmolLM2-1.7B-Instruct").runs()
+    return wb.Sweep("teaching", method="qdecomp_intercol", model="hf:HuggingFaceTB/SmolLM2-1.7B-Instruct").runs()
 
 before = run()
 assert shipped()[0].complete

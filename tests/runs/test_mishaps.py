@@ -64,7 +64,8 @@ def test_a_locked_database_is_a_failure_that_is_tried_again(books, tmp_path):
                 return super().complete(request, watch)
 
         seen = []
-        run = wb.run_questions(data, model=Locking("SELECT count(*) FROM book"), on_progress=seen.append)
+        model = Locking("SELECT count(*) FROM book")
+        run = wb.run_questions(data, method="standard", model=model, on_progress=seen.append)
     assert run.results[0].verdicts["ex"] == 1 and [each.failed for each in seen] == [0, 1, 0]
 
 
