@@ -1,7 +1,7 @@
 import pytest
 
 import workbench as wb
-from tests.fakes import with_probability
+from tests.fakes import Scripted, with_probability
 from tests.widgets.acting import Gated, do, python_of, settle, start, until
 from workbench.models.loading import SMALL_MODEL
 
@@ -95,3 +95,12 @@ def test_a_suggestion_that_leaves_the_recordings_says_so_first(no_live_model):
     until(lambda: "The model would run live" in chat.html)
     do(chat, "decline", "main")
     assert said(chat) == [first.question]
+
+
+def test_a_finding_stands_beside_its_turn_with_its_mend(books):
+    model = Scripted(with_probability("SELECT title FROM book WHERE author_id = 'Ana'", 0.9))
+    chat = wb.Chat(books, model=model, threshold=0)
+    assert "Mend it" in do(chat, "say", utterance="Which books did Ana write?")
+    text = do(chat, "mend", chat.conversation.turns[-1].findings[0].mended)
+    assert "Echo" in text
+    assert "Mend it" not in text

@@ -54,13 +54,17 @@ class Generation:
         )
         if constraints and not has_grammar:
             draft.repair("validate and retry")
+        found = []
         if checks:
             draft.respell()
+            checked, found = draft.sql, findings(draft.sql, said, db)
             if not is_trained:  # which could not read a finding
-                draft.review(findings(draft.sql, said, db), situation.utterance)
+                draft.review(found, situation.utterance)
+            if draft.sql != checked:
+                found = findings(draft.sql, said, db)
         self.sql = draft.sql
         self.interventions = tuple(each for each in draft.interventions if each.kind in ("spelling", "check"))
-        self.findings = tuple(findings(draft.sql, said, db)) if checks else ()
+        self.findings = tuple(found)
         # Of the SQL's tokens, before any grammar mask. Text that a backtrack wrote has none.
         tokens = _tokens_of(extract_sql(draft.reply.text), draft.reply)
         self.logprobs = [token.logprob for token in tokens if not math.isnan(token.logprob)]

@@ -11,10 +11,10 @@ from sqlglot import exp
 from workbench.annotation.alignment import name_words
 from workbench.annotation.steps import Step
 from workbench.database import Database
-from workbench.errors import QueryError, SqlParseError
+from workbench.errors import QueryError
 from workbench.methods.answer import Answer
 from workbench.sql.columns import Names, columns_used, pair_of
-from workbench.sql.parse import parse
+from workbench.sql.parse import parse_or_none
 from workbench.sql.text import quote_name
 
 NAMES = ("reword, and continue", "reword, and write SQL", "delete, and write SQL")
@@ -39,13 +39,13 @@ class Edit(NamedTuple):
         return self.number if self.name == NAMES[0] else None
 
     def is_obeyed(self, sql: str | None, schema: Names) -> bool:
-        return (tree := _tree(sql, schema)) is not None and self.test(tree)
+        return (tree := parse_or_none(sql, schema)) is not None and self.test(tree)
 
 
 def edits_of(answer: Answer) -> list[Edit]:
     """Those of NAMES that can be checked on this answer: it must show in the SQL what the step's words asked for."""
     db, steps = answer.settings.db, answer.steps
-    if (tree := _tree(answer.sql, db.schema.names)) is None:
+    if (tree := parse_or_none(answer.sql, db.schema.names)) is None:
         return []
     edits = []
     for old, new, test in _rewordings(tree, steps, db):
@@ -122,9 +122,3 @@ def _directions(tree: exp.Query) -> set[bool]:
 
 def _phrase(text: str, ending: str = "") -> re.Pattern[str]:
     return re.compile(rf"(?<![\w.])(?<!\d,){re.escape(text)}{ending}(?!\w|[.,]\d)", re.I)
-
-
-def _tree(sql: str | None, schema: Names) -> exp.Query | None:
-    with suppress(SqlParseError):
-        return parse(sql, schema) if sql else None
-    return None

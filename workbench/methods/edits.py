@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,14 +13,13 @@ from workbench.annotation.step_queries import step_queries
 from workbench.annotation.steps import Step, single_line
 from workbench.database import Database
 from workbench.database.values import mentioned_values
-from workbench.errors import SqlParseError
 from workbench.methods.carrying import Change, extends, merged, plain_words, rewritten
 from workbench.methods.grounded.review import Draft
 from workbench.methods.step_changes import StepChanges, likeness
 from workbench.methods.task import Call
 from workbench.methods.templating import fill
 from workbench.sql.columns import Names, Pair, columns_used, pair_of
-from workbench.sql.parse import parse, render
+from workbench.sql.parse import parse_or_none, render
 from workbench.sql.text import lex, literal, qualified_name
 
 # A last step that is this like the question is taken for the whole question in other words.
@@ -102,7 +100,7 @@ def _dropped_columns(
     changes: StepChanges, before: Sequence[Step], question: str, sql: str | None, schema: Names
 ) -> list[tuple[int, Change]]:
     """A removed column changes the question if that asks for it, and no other column or words take its place."""
-    if changes.added or changes.texts or (tree := _tree(sql, schema)) is None:
+    if changes.added or changes.texts or (tree := parse_or_none(sql, schema)) is None:
         return []
     dropped = []
     for pair in changes.removed:
@@ -129,7 +127,7 @@ def with_new_columns(
     steps: Sequence[Step], edit: Carried, changes: StepChanges, sql: str | None, db: Database, stand_alone: bool
 ) -> tuple[Step, ...]:
     """A step with new words loses the columns that the query no longer uses, and gains those that it brings in."""
-    if _tree(sql, db.schema.names) is None:
+    if parse_or_none(sql, db.schema.names) is None:
         return tuple(steps)
     queries = step_queries([replace(step, sql=None) for step in steps], edit.question, sql, db, stand_alone)
     listed = {pair for step in steps for pair in step.columns}
@@ -145,7 +143,7 @@ def with_new_columns(
 def unmet(changes: StepChanges, question: str, old_sql: str | None, sql: str | None, db: Database) -> list[Demand]:
     """What can be told from the query's columns and values. The rest of an edit's meaning cannot be checked."""
     names = db.schema.names
-    if (tree := _tree(sql, names)) is None:
+    if (tree := parse_or_none(sql, names)) is None:
         return []
     used, values, demands = columns_used(tree, names), _values(tree), []
     for name in (qualified_name(*pair) for pair in changes.removed if pair in used):
@@ -153,7 +151,7 @@ def unmet(changes: StepChanges, question: str, old_sql: str | None, sql: str | N
     for name in (qualified_name(*pair) for pair in _missing(changes, sql, names)):
         demands.append(Demand(f"It must use {name}.", f"it does not use {name}"))
     asked = set(plain_words(question))
-    old_values = _values(old_tree) if (old_tree := _tree(old_sql, names)) else {}
+    old_values = _values(old_tree) if (old_tree := parse_or_none(old_sql, names)) else {}
     for _, change in changes.texts:
         for key, value in old_values.items():
             words = set(plain_words(key))
@@ -180,7 +178,7 @@ def hold(draft: Draft, demands: Sequence[Demand], changes: StepChanges, db: Data
 
 
 def _missing(changes: StepChanges, sql: str | None, schema: Names) -> list[Pair]:
-    used = columns_used(tree, schema) if (tree := _tree(sql, schema)) else []
+    used = columns_used(tree, schema) if (tree := parse_or_none(sql, schema)) else []
     return [pair for pair in changes.added if pair not in used and pair[1] != "*"]
 
 
@@ -215,7 +213,7 @@ class _Without(Database):
 
     def compile_error(self, sql: str) -> str | None:
         names = self._whole.schema.names
-        if (error := self._whole.compile_error(sql)) or (tree := _tree(sql, names)) is None:
+        if (error := self._whole.compile_error(sql)) or (tree := parse_or_none(sql, names)) is None:
             return error
         found = (column for column in tree.find_all(exp.Column) if pair_of(column, names) in self._hidden)
         return next((f"no such column: {'.'.join(part.name for part in each.parts)}" for each in found), None)
@@ -228,9 +226,3 @@ def _values(tree: exp.Expr) -> dict[str, str]:
 
 def _name_words(tree: exp.Expr) -> list[Word]:
     return words_of(" ".join(name.name.replace("_", " ") for name in tree.find_all(exp.Identifier)))
-
-
-def _tree(sql: str | None, schema: Names) -> exp.Query | None:
-    with suppress(SqlParseError):
-        return parse(sql, schema) if sql else None
-    return None

@@ -50,6 +50,12 @@ def parse(sql: str, schema: Names | None = None) -> exp.Query:
     return tree
 
 
+def parse_or_none(sql: str | None, schema: Names) -> exp.Query | None:
+    with suppress(SqlParseError):
+        return parse(sql, schema) if sql else None
+    return None
+
+
 def render(tree: exp.Expr, pretty: bool = False) -> str:
     """Text for a tree. It can differ in meaning from the text that was parsed, so execute it before trusting."""
     dialect = next(filter(None, (node.meta_get(_DIALECT) for node in tree.walk())), SQLITE.sqlglot)
