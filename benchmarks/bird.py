@@ -17,9 +17,9 @@ from random import Random
 import pandas as pd
 
 import workbench as wb
-from workbench.analysis.doubts import Doubt, doubts
 from workbench.datasets import Dataset, Example
 from workbench.datasets.predictions import read_predictions
+from workbench.diagnosis.doubts import Doubt, doubts
 from workbench.files import write_text
 
 Systems = dict[str, list[str]]

@@ -12,13 +12,13 @@ from functools import partial
 import pandas as pd
 
 import workbench as wb
-from workbench.analysis.statistics import auroc, best_threshold
 from workbench.datasets import Dataset, Example
 from workbench.datasets.sampling import dialogue_sample
 from workbench.dialogue.clarification import agreement
 from workbench.dialogue.confidence import fails_a_check, finds_nothing, joint_probability, mean_probability
 from workbench.dialogue.generation import Generation
 from workbench.dialogue.inputs import Situation
+from workbench.metrics.statistics import auroc, best_threshold
 from workbench.models import Model, Watch, load_model
 
 

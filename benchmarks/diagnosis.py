@@ -18,10 +18,10 @@ from statistics import median, quantiles
 from sqlglot import exp
 
 import workbench as wb
-from workbench.analysis.counterexamples import counterexample
-from workbench.analysis.diagnosis import diagnose
 from workbench.datasets import Dataset
 from workbench.datasets.predictions import read_predictions
+from workbench.diagnosis.counterexamples import counterexample
+from workbench.diagnosis.repairs import diagnose
 from workbench.metrics.suites import suite_for
 from workbench.sql.clauses import branches, set_operators
 from workbench.sql.columns import Names

@@ -45,8 +45,8 @@ def asked(db: wb.Database, model: str | None) -> None:
         studio.question, gold = question, spelt_for(db, gold)
         for action in ("ask", "run"):
             studio.act(action)
-            studio.task.wait()
-            assert not studio.task.error, studio.task.error
+            studio.background.wait()
+            assert not studio.background.error, studio.background.error
         right += (verdict := wb.judge(gold, studio.sql, db)).correct
         cause = wb.diagnose(gold, studio.sql, db).cause
         print(f"  {studio.answer.source}, {verdict.outcome}, {cause}: {studio.sql}", flush=True)

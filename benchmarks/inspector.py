@@ -54,15 +54,15 @@ def measure(run: Run) -> None:
     start = time.perf_counter()
     inspector = wb.Inspector(run.id)
     panel, inspection = inspector.panel, inspector.inspection
-    panel.task.wait(lane="case")
+    panel.background.wait(lane="case")
     first_view = time.perf_counter() - start
     print(f"\n{run.total:,} examples, {len(inspection.select()):,} wrong: first view in {first_view:.2f} s")
 
     def seconds(action: str, argument: str = "", **fields: str) -> float:
         start = time.perf_counter()
         panel.act(action, argument, fields)
-        panel.task.wait(lane="case")
-        assert not panel.task.error, panel.task.error
+        panel.background.wait(lane="case")
+        assert not panel.background.error, panel.background.error
         return time.perf_counter() - start
 
     def bare_seconds(index: int) -> float:

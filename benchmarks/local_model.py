@@ -23,9 +23,9 @@ STARTED = time.perf_counter()
 
 import workbench as wb  # noqa: E402
 from workbench.datasets.sampling import sampled  # noqa: E402
-from workbench.experiments.step_edits import edits_of  # noqa: E402
-from workbench.methods.ahead import read_ahead  # noqa: E402
+from workbench.methods.prefill import prefill  # noqa: E402
 from workbench.models.local.model import LocalModel  # noqa: E402
+from workbench.sweeps.step_edits import edits_of  # noqa: E402
 
 NEW = "HuggingFaceTB/SmolLM3-3B"
 QUIET = wb.Watch(on_notice=lambda notice: None)
@@ -56,7 +56,7 @@ def new(settings: argparse.Namespace) -> list[Row]:
 
 def asked_and_edited(question: str, db: wb.Database, model: LocalModel) -> Row:
     began, line_ends = clock(), []
-    read_ahead(db, "grounded", model, watch=QUIET)  # the studio does this while the user types
+    prefill(db, "grounded", model, watch=QUIET)  # the studio does this while the user types
     typed = clock()
     watch = replace(QUIET, on_text=lambda piece: line_ends.extend([clock()] * piece.count("\n")))
     answer = wb.ask(question, db, "grounded", model, watch=watch)

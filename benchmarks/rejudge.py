@@ -10,8 +10,8 @@ from functools import cache
 from pathlib import Path
 
 import workbench as wb
-from workbench.experiments.judging import Judge
 from workbench.files import shipped, write_text
+from workbench.runs.judging import Judge
 
 
 @cache

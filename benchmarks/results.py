@@ -12,8 +12,8 @@ from fnmatch import filter as matching
 from typing import Any
 
 import workbench as wb
+from workbench.captioning.caption_sets import KIND as CAPTION_SET
 from workbench.dialogue.conversation import THRESHOLD
-from workbench.experiments.caption_sets import KIND as CAPTION_SET
 from workbench.files import shipped
 from workbench.runs.runner import Progress
 

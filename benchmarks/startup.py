@@ -18,7 +18,8 @@ PROGRAMS = {
 }
 IN_THE_STUDIO = (
     f"import time, workbench as wb; {ASK}; studio = wb.Studio(question=question); start = time.perf_counter();"
-    "studio.act('ask'); studio.task.wait(); assert 'recorded reply' in studio.html; print(time.perf_counter() - start)"
+    "studio.act('ask'); studio.background.wait();"
+    "assert 'recorded reply' in studio.html; print(time.perf_counter() - start)"
 )
 
 

@@ -23,7 +23,7 @@ TOPICS = {
     "Asking, and writing a method": "ask Answer Step Task prepare methods extract_sql read_steps annotate intercol",
     "Models": "load_model Reply Request Watch",
     "Scoring": "judge metrics.verdicts.Verdict score summarize",
-    "Diagnosing": "diagnose analysis.diagnosis.Diagnosis counterexample analysis.counterexamples.Counterexample "
+    "Diagnosing": "diagnose diagnosis.repairs.Diagnosis counterexample diagnosis.counterexamples.Counterexample "
     "compare_runs Inspection",
     "Runs and sweeps": "run_questions run_of_predictions runs.run.Run runs.result.Result load_run list_runs name_run "
     "delete_run tabulate_runs Sweep published",

@@ -113,6 +113,6 @@ def no_live_model(monkeypatch):
     """Fails a test that needs a reply which is not recorded, before gigabytes are downloaded for it."""
 
     def refuse(self, request, watch):
-        pytest.fail(f"No recorded reply; run `workbench record data/replies`. The prompt ends: {request.prompt[-300:]}")
+        pytest.fail(f"No recorded reply; run benchmarks/recordings.py. The prompt ends: {request.prompt[-300:]}")
 
     monkeypatch.setattr("workbench.models.local.model.LocalModel.complete", refuse)

@@ -8,8 +8,8 @@ import workbench as wb
 
 ROOT = Path(wb.__file__).parent
 LAYERS = (
-    "sql database datasets models metrics retrieval annotation analysis methods captioning dialogue course runs "
-    "experiments display widgets cli"
+    "sql database datasets models metrics retrieval annotation diagnosis methods runs captioning dialogue course "
+    "sweeps inspection display widgets cli"
 ).split()
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path

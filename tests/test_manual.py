@@ -40,9 +40,9 @@ def test_python_examples_run(page, readers_files, monkeypatch, server, no_live_m
     made = []
     monkeypatch.setattr("ipywidgets.Widget._widget_construction_callback", made.append)
     exec(compile(code, page.name, "exec"), {})
-    for widget in (widget for widget in made if hasattr(widget, "task")):
-        assert widget.task.wait(120) and not widget.task.error
-        getattr(widget, "survey", widget.task).stop()
+    for widget in (widget for widget in made if hasattr(widget, "background")):
+        assert widget.background.wait(120) and not widget.background.error
+        getattr(widget, "survey", widget.background).stop()
 
 
 @each_page

@@ -1,13 +1,15 @@
-"""Where the workbench reads what it ships and keeps what it makes, and how it writes a file."""
+"""Where the workbench reads what it ships and keeps what it makes, and how it writes and reads its files."""
 
 import errno
+import json
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import platformdirs
 
@@ -64,6 +66,34 @@ def replacing(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             unfinished.unlink()
+
+
+def check_version(path: Path, found: int, readable: int) -> None:
+    if found > readable:
+        raise StoreError(
+            f"{path} has format {found}, from a newer workbench; this one reads up to {readable}. "
+            "Upgrade to read it. The file was left as it is."
+        )
+
+
+@contextmanager
+def reading(path: Path, what: str, readable: int, marker: str | None = None) -> Iterator[dict[str, Any]]:
+    """Gives the content of one of our JSON files. A fault met while the block takes it apart is reported as damage.
+
+    `what` names such a file in messages, and `marker` is what its `format` field must hold.
+    """
+    try:
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError as error:
+        raise StoreError(f"{path} cannot be read: {error.strerror}.") from None
+    if marker and not re.search(rf'"format":\s*"{marker}"', text):
+        raise StoreError(f"{path} is not {what}.")
+    try:
+        content = json.loads(text)
+        check_version(path, content["version"], readable)
+        yield content
+    except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
+        raise StoreError(f"{path} is damaged, and cannot be read as {what} ({error!r}).") from None
 
 
 def lock(name: str) -> "FileLock":

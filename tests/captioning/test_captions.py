@@ -8,9 +8,9 @@ from scipy import stats
 
 import workbench as wb
 from tests.fakes import SMALL_MODEL, Scripted, chat_chunks
-from workbench.analysis.statistics import fleiss_kappa
 from workbench.captioning.metrics import MetricModels
 from workbench.captioning.refining import refine
+from workbench.metrics.statistics import fleiss_kappa
 from workbench.models import load_model
 
 DATA = wb.load_dataset("teaching")
@@ -150,7 +150,7 @@ def test_a_review_outside_the_layout_is_asked_for_again_with_the_reason(review, 
 
 
 def test_a_set_from_the_loop_of_one_call_still_opens_and_shows_its_copies():
-    frame = wb.CaptionSet("teaching-12/caption-set").frame()
+    frame = wb.CaptionSet("teaching-train-30/caption-set-3b").frame()
     assert frame["faulted"].isna().all() and frame["copy"].sum() == 29
 
 
@@ -167,13 +167,13 @@ def test_ratings_are_kept_for_each_rater_in_a_store_of_the_format_before(private
         store.executescript(
             "DROP TABLE rating; ALTER TABLE run DROP name; ALTER TABLE run DROP version; PRAGMA user_version = 2"
         )
-    captions = wb.CaptionSet("teaching-12/caption-set")
+    captions = wb.CaptionSet("teaching-train-30/caption-set-3b")
     first, second, third = (result.index for result in captions.run.results[:3])
     for rater in ("one", "two"):
         captions.rate(first, rater, "full consistency")
         captions.rate(second, rater, "SQL inconsistency")
     captions.rate(third, "one", "full consistency")
-    assert wb.CaptionSet("teaching-12/caption-set").agreement() == (2, 2, 1.0)
+    assert wb.CaptionSet("teaching-train-30/caption-set-3b").agreement() == (2, 2, 1.0)
     assert wb.load_run(run.id).results == run.results
     with pytest.raises(wb.WorkbenchError, match="not a point of the scale"):
         captions.rate(first, "one", "fine")

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import workbench as wb
 from tests.fakes import Scripted, chat_chunks, with_probability
-from workbench.analysis.statistics import auroc, auroc_interval
 from workbench.dialogue.confidence import joint_probability, mean_probability
+from workbench.metrics.statistics import auroc, auroc_interval
 
 TITLES = "SELECT title FROM book WHERE year > 0"
 YEARS = "SELECT year FROM book"

@@ -4,8 +4,8 @@ import sys
 import pytest
 
 import workbench as wb
+from benchmarks.recordings import bundled_answers
 from tests.fakes import Scripted, chat_chunks
-from workbench.experiments.recording import bundled_answers
 from workbench.methods import METHODS
 from workbench.models import load_model
 

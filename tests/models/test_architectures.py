@@ -10,8 +10,8 @@ import pytest
 
 import workbench as wb
 from tests.models.tiny import PROMPT, QUIET, ids_of, saved
-from workbench.methods.ahead import read_ahead
 from workbench.methods.grounded.grammar import select_grammar
+from workbench.methods.prefill import prefill
 from workbench.models.local.model import LocalModel
 
 pytestmark = pytest.mark.slow
@@ -191,7 +191,7 @@ def test_8_bits_are_converted_once_keep_prompts_on_disk_and_send_nothing(tmp_pat
         replies = list(pool.map(lambda prompt: model.complete(wb.Request(prompt, 3), QUIET), [PROMPT, "two"]))
     assert "Stopped" in str(stopped.exception()) and all(reply.completion_tokens for reply in replies)
 
-    read_ahead(books, "standard", model, shots=1, watch=QUIET)
+    prefill(books, "standard", model, shots=1, watch=QUIET)
     read.clear()
     answer = wb.ask("Who?", books, "standard", model, shots=1, decoding={"max_tokens": 1})
     assert sum(len(piece.tokens) for piece in read) < 60 < answer.calls[0].prompt_tokens / 4

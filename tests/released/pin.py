@@ -90,8 +90,8 @@ def store_things(folder):
     run = wb.run_questions("teaching", sample=8)
     wb.Inspection(run).label(run.results[0].index, "wrong gold", "Née à Zürich,\nsecond line")
     run.export(folder / "results.json")
-    os.system(f"{sys.executable} -m workbench run import teaching-12/caption-set")
-    captions = wb.CaptionSet("teaching-12/caption-set")
+    os.system(f"{sys.executable} -m workbench run import teaching-train-30/caption-set-3b")
+    captions = wb.CaptionSet("teaching-train-30/caption-set-3b")
     captions.rate(captions.run.results[0].index, "first rater", "full consistency")
 
     dialogues = wb.load_dataset("teaching-dialogues")

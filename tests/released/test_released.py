@@ -12,6 +12,7 @@ from workbench.models import SMALL_MODEL
 RELEASES = sorted(path.parent for path in pin.HERE.glob("*/surface.json"))
 POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
 # CHANGELOG.md has the upgrade step for each.
+REMOVED = {"workbench record"}
 NEW_DEFAULTS = {("Studio", "method"): "'grounded'", ("ask", "method"): "'grounded'"}
 NEW_DEFAULTS |= {(name, "workers"): "None" for name in ("run_questions", "run_captions", "Sweep.run")}
 
@@ -49,7 +50,10 @@ def test_every_name_and_parameter_is_still_there(release):
 def test_every_command_and_flag_is_still_there(release):
     today = pin.flags()
     assert [
-        (name, flag) for name, flags in read(release, "flags").items() for flag in flags if flag not in today[name]
+        (name, flag)
+        for name, flags in read(release, "flags").items()
+        for flag in flags
+        if name not in REMOVED and flag not in today[name]
     ] == []
 
 

@@ -8,7 +8,7 @@ import pytest
 
 import workbench as wb
 from workbench.captioning.metrics import sentence_bleu
-from workbench.experiments.judging import Judge
+from workbench.runs.judging import Judge
 from workbench.runs.loading import shipped_results
 
 pytestmark = pytest.mark.slow
@@ -43,8 +43,7 @@ def test_a_committed_result_scores_the_same_again(run):
 
 
 def test_the_command_that_makes_the_results_lists_each_with_its_settings():
-    # That caption set came from the loop of one call, and stays for the programs that open it.
-    assert shipped_results().keys() - LISTED.keys() == {"teaching-12/caption-set"}
+    assert shipped_results().keys() <= LISTED.keys()
     for name in shipped_results().keys() & LISTED.keys():
         if LISTED[name].get("kind") != "caption set":
             assert [run.id for run in wb.Sweep(**LISTED[name]).runs()] == [wb.load_run(name).id], name

@@ -13,7 +13,7 @@ def text_of(widget):
 
 def settle(widget, but=("survey",)):
     """Wait for every job, and for those that they start."""
-    task = getattr(widget, "panel", widget).task
+    task = getattr(widget, "panel", widget).background
     while lanes := [lane for lane in list(task.jobs) if lane not in but]:
         assert task.wait(60, lanes[0])
     assert task.wait(60, "a lane that is idle")  # the last job's result has been drawn

@@ -53,7 +53,7 @@ WIDGETS = {
     "steps": lambda: wb.StepEditor(["One."], wb.load_dataset("teaching").database("outdoor_shop")),
     "inspector": lambda: wb.Inspector(wb.run_questions(model=Wavering(), sample=4), model=Wavering()).panel,
     "explorer": wb.GraphExplorer,
-    "review": lambda: wb.CaptionReview(wb.CaptionSet("teaching-12/caption-set"), "a rater"),
+    "review": lambda: wb.CaptionReview(wb.CaptionSet("teaching-train-30/caption-set-3b"), "a rater"),
     "sweep": lambda: wb.SweepRunner(wb.Sweep(model=Wavering(), sample=2, method=["standard", "cot"])).panel,
 }
 TYPED = ["", " ", "0", "3", "-1", "<typed>Who's there?", "SELECT (", "SELECT name FROM region", "missing.csv"]
@@ -78,7 +78,11 @@ def test_any_press_gives_a_page_and_errors_in_words(name, tmp_path, monkeypatch,
         fields |= {field: page.fields[field][0] for field in fields if field == "threshold" or "minute" in field}
         widget.act(action, chance.choice([argument for each, argument in page.actions if each == action]), fields)
         settle(widget)
-        assert "unexpected" not in widget.task.error and "<typed>" not in widget.html, (action, fields, caplog.text)
+        assert "unexpected" not in widget.background.error and "<typed>" not in widget.html, (
+            action,
+            fields,
+            caplog.text,
+        )
         pressed.append(action)
     widget.close()
     assert len(set(pressed)) >= 3

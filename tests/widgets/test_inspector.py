@@ -71,7 +71,7 @@ def test_markup_stays_text_in_the_widget_and_the_report(opened, odd_run, tmp_pat
 
 def test_next_goes_on_from_an_example_that_a_label_took_off_the_list(opened, odd_run):
     inspector = opened(odd_run)
-    assert inspector.panel.task.wait(60)
+    assert inspector.panel.background.wait(60)
     do(inspector, "cause", inspector.inspection.cause(0))
     assert "page 2 of 2" in do(inspector, "open", 12)
     label(inspector, 12, cause="wrong gold")
@@ -175,7 +175,7 @@ def test_labels_follow_a_prediction_file_that_is_renamed(opened, predicted):
 def test_a_note_that_cannot_be_stored_stays_on_the_screen_and_says_so(opened, predicted, tmp_path, monkeypatch):
     inspector = opened(predicted("a.txt", {2: "SELECT 2"}))
     with monkeypatch.context() as full_disk:
-        full_disk.setattr("workbench.experiments.inspection.save_label", lambda *_: tmp_path.read_text())
+        full_disk.setattr("workbench.inspection.inspection.save_label", lambda *_: tmp_path.read_text())
         assert "Note · not stored Mine" in label(inspector, 2, note="Mine")
     assert "Note · saved Mine" in label(inspector, 2, cause="other")
 

@@ -189,7 +189,7 @@ def test_the_explorer(lab, shut):
 
 def test_the_caption_review(lab, shut):
     code = """
-captions = wb.CaptionSet("teaching-12/caption-set")
+captions = wb.CaptionSet("teaching-train-30/caption-set-3b")
 captions.rate = held(captions.rate)
 wb.CaptionReview(captions)"""
     review = lab.run_code("review.ipynb", PRELUDE + code)

@@ -8,7 +8,7 @@ LABELS = ["full consistency", "SQL inconsistency"] * 6
 
 @pytest.fixture
 def captions():
-    captions = wb.CaptionSet("teaching-12/caption-set")
+    captions = wb.CaptionSet("teaching-train-30/caption-set-3b")
     for result, label in zip(captions.run.results, LABELS, strict=True):
         captions.rate(result.index, "first", label)
     return captions

@@ -192,7 +192,7 @@ def test_text_from_anywhere_stays_text(make_database):
     actions = [(name, "") for name in ("ask", "run", "compare", "run_compared", "add_step")] + [("sample_rows", tag)]
     for action, argument in actions + [("tab", tab) for tab in ("Tree", "Prompt", "Reply", "History", "Python")]:
         do(studio, action, argument, evidence=tag)
-        assert "<script" not in studio.html and "&lt;script&gt;" in studio.html and not studio.task.error
+        assert "<script" not in studio.html and "&lt;script&gt;" in studio.html and not studio.background.error
 
 
 @pytest.mark.parametrize(
@@ -315,7 +315,9 @@ def test_a_new_kind_of_data_is_shown_before_it_is_sent(books, server, change):
     do(studio, "ask", method="cot")
     start(studio, "ask", **change)
     until(lambda: "Nothing has been sent yet" in studio.html)
-    assert len(server.bodies) == 2 and "Chile" in studio.task.jobs["main"].question.message.replace(studio.question, "")
+    assert len(server.bodies) == 2 and "Chile" in studio.background.jobs["main"].question.message.replace(
+        studio.question, ""
+    )
     do(studio, "decline", "main")
     assert len(server.bodies) == 2
 

@@ -42,7 +42,7 @@ def test_an_added_row_reaches_the_table_and_figure_of_the_sweep_that_it_resemble
 def test_a_row_that_is_refused_is_not_added(sweep, typed, words):
     runner = wb.SweepRunner(sweep)
     do(runner, "add", **{f"add-{name}": text for name, text in typed.items()})
-    assert words in runner.panel.task.error and len(sweep) == len(keys(runner)) == 2
+    assert words in runner.panel.background.error and len(sweep) == len(keys(runner)) == 2
 
 
 def test_a_row_of_a_users_method_can_be_varied():

@@ -10,6 +10,8 @@ from workbench.errors import InputError, ModelError
 from workbench.installed import require
 
 METRICS = ("bleu", "similarity_1", "similarity_2", "alignment")
+# A metric with this ending is taken against the original utterance alone.
+ONE_REFERENCE = "_one"
 
 _ONE_AT_A_TIME = threading.Lock()
 

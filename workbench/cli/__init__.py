@@ -7,7 +7,7 @@ from pathlib import Path
 
 import typer
 
-from workbench.cli import ask, data, finetune, lab, lesson, record, run, schema, score, sql
+from workbench.cli import ask, data, finetune, lab, lesson, run, schema, score, sql
 from workbench.database import is_address, shown
 from workbench.errors import WorkbenchError
 from workbench.functions import users_traceback
@@ -15,7 +15,6 @@ from workbench.functions import users_traceback
 app = typer.Typer(help="A workbench for text-to-SQL reasoning.", add_completion=False, pretty_exceptions_enable=False)
 app.command("lab")(lab.lab)
 app.command("ask")(ask.ask)
-app.command("record")(record.record)
 app.command("sql")(sql.sql)
 app.command("schema")(schema.schema)
 app.command("finetune")(finetune.finetune)

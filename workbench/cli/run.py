@@ -59,8 +59,8 @@ def run(
     axes = dict(map(_axis, vary or []))
     if dataset is None and "dataset" not in axes:
         raise InputError("Give --dataset, such as `workbench run --dataset teaching`, or see `workbench run list`.")
-    from workbench.experiments.sweeps import Sweep
     from workbench.runs.store import name_run
+    from workbench.sweeps.sweep import Sweep
 
     settings: dict[str, Any] = {"split": split, "sample": sample, "sample_seed": sample_seed, "model": model}
     chosen = {"method": method, "shots": shots, "schema_format": schema_format, "seed": seed, "pool": pool}
@@ -164,7 +164,7 @@ def _setting(text: str) -> tuple[str, Any]:
 
 
 def _axis(text: str) -> tuple[str, list[Any]]:
-    from workbench.experiments.sweeps import read_values
+    from workbench.sweeps.sweep import read_values
 
     name, _, values = text.partition("=")
     if not values.strip():

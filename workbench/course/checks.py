@@ -6,12 +6,12 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 from typing import Any
 
-from workbench.analysis.counterexamples import counterexample
 from workbench.annotation.steps import read_columns, write_columns
 from workbench.course.exercises import NO_ANSWER, UNREADABLE, Exercise, Feedback, failed
 from workbench.course.hints import NO_TABLE
 from workbench.course.queries import check_query
 from workbench.course.typed import Unreadable, as_query, as_steps, is_blank
+from workbench.diagnosis.counterexamples import counterexample
 from workbench.errors import SqlParseError
 from workbench.metrics import judge
 from workbench.sql.columns import columns_used, tables_used

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from workbench.analysis.counterexamples import Counterexample
 from workbench.database import Database
+from workbench.diagnosis.counterexamples import Counterexample
 from workbench.errors import InputError
 from workbench.metrics.verdicts import Expected
 

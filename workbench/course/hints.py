@@ -5,10 +5,10 @@ from contextlib import suppress
 
 from sqlglot import exp
 
-from workbench.analysis import causes
-from workbench.analysis.diagnosis import Diagnosis, diagnose
 from workbench.course.exercises import Exercise
 from workbench.database import Rows
+from workbench.diagnosis import causes
+from workbench.diagnosis.repairs import Diagnosis, diagnose
 from workbench.errors import SqlParseError
 from workbench.metrics.equality import comparable
 from workbench.metrics.results import Row, same_rows

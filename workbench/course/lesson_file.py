@@ -9,11 +9,12 @@ from functools import cache
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from workbench.analysis.counterexample_search import NEEDS
 from workbench.course.checks import CHECKS, check
 from workbench.course.exercises import Exercise
 from workbench.database import KEYWORDS, Database, is_address, shown
+from workbench.diagnosis.counterexample_search import NEEDS
 from workbench.errors import InputError, WorkbenchError, check_choice
+from workbench.files import check_version
 from workbench.live_files import is_database
 from workbench.metrics.rules import rule_of
 
@@ -52,9 +53,9 @@ class LessonFile:
 
 def read_lesson(path: Path) -> LessonFile:
     content, place = _parsed(path), path.name
+    if isinstance(content.get("format"), int):
+        check_version(path, content["format"], FORMAT_VERSION)
     try:
-        if isinstance(content.get("format"), int) and content["format"] > FORMAT_VERSION:
-            raise InputError("It was written for a newer workbench. Upgrade to open it.")
         _check_keys(content, _LESSON_KEYS, "exercises")
         _check_keys(content.get("reading", {}), dict.fromkeys(KEYWORDS, _ANY))
         opened = cache(lambda name: Database(_located(name, path.parent), **content.get("reading", {})))

@@ -8,13 +8,13 @@ from typing import Any
 
 from sqlglot import exp
 
-from workbench.analysis.counterexample_search import TIES
-from workbench.analysis.counterexamples import Counterexample, counterexample
-from workbench.analysis.limit_ties import cuts
 from workbench.course.exercises import Exercise, Feedback, failed
 from workbench.course.hints import NO_TABLE, hint_for, reads_no_table, rows_that_differ
 from workbench.course.typed import as_query
 from workbench.database import Rows
+from workbench.diagnosis.counterexample_search import TIES
+from workbench.diagnosis.counterexamples import Counterexample, counterexample
+from workbench.diagnosis.limit_ties import cuts
 from workbench.errors import QueryError, QueryTimeout, SqlParseError
 from workbench.metrics.equality import comparable
 from workbench.metrics.results import Row

@@ -6,10 +6,10 @@ import re
 import warnings
 from typing import Any
 
-from workbench.analysis import causes
 from workbench.annotation.steps import Step, write_columns
 from workbench.course.exercises import UNREADABLE
 from workbench.database import Database
+from workbench.diagnosis import causes
 from workbench.errors import InputError
 from workbench.sql.text import lex
 

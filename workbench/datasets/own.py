@@ -10,7 +10,7 @@ from workbench.datasets.dataset import Dataset, Example
 from workbench.datasets.reading import read_records
 from workbench.datasets.records import extras_of, golds_of
 from workbench.errors import DatasetError, InputError
-from workbench.files import lock, shipped, write_text
+from workbench.files import check_version, lock, shipped, write_text
 from workbench.sql.columns import Pair
 
 FORMAT_VERSION = 1
@@ -60,8 +60,8 @@ def own_dataset(path: Path, split: str, records: Sequence[Record], db: "Database
     for index, record in enumerate(records):
         # In a file that the studio did not write, `version` is the user's own field.
         version = record.get("version") if isinstance(record.get("reading"), dict) else None
-        if isinstance(version, int) and version > FORMAT_VERSION:
-            raise DatasetError(f"{path} was written by a newer workbench. Upgrade to read it.")
+        if isinstance(version, int):
+            check_version(path, version, FORMAT_VERSION)
         named = {_key(key): value for key, value in record.items()}
         question, place = (str(_field(named, name)).strip() for name in ("question", "database"))
         sql = _field(named, "query")

@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from workbench.database import Database, is_address
-from workbench.datasets.reading import parse_json, read_text
-from workbench.datasets.shelf import Shelf
+from workbench.datasets.reading import read_text
 from workbench.dialogue.clarification import Clarification, Option
 from workbench.dialogue.turns import Turn
-from workbench.errors import DatabaseError, InputError, StoreError
-from workbench.files import write_text
+from workbench.errors import DatabaseError, InputError
+from workbench.files import reading, shipped, write_text
 
 FORMAT = "workbench-conversation"
 FORMAT_VERSION = 1
@@ -28,8 +27,8 @@ class Saved:
     turns: list[Turn]
 
     def database(self) -> Database:
-        bundled = [key for key in Shelf().keys if Path(key).parts[-4:] == Path(self.places[0]).parts[-4:]]
-        for place in (*self.places, *bundled):
+        bundled = shipped("data").joinpath(*Path(self.places[0]).parts[-4:])
+        for place in (*self.places, str(bundled)):
             if is_address(place) or Path(place).exists():
                 return Database(place, **self.reading)
         raise DatabaseError(f"The conversation is about {self.places[0]}, which is not there. Pass `db` to say where.")
@@ -56,12 +55,7 @@ def write(path: Path, db: Database, model: str, options: Mapping[str, Any], turn
 
 
 def read(path: Path) -> Saved:
-    content = parse_json(read_text(path), path)
-    if not isinstance(content, dict) or content.get("format") != FORMAT:
-        raise StoreError(f"{path} is not a saved conversation.")
-    try:
-        if content["version"] > FORMAT_VERSION:
-            raise StoreError(f"{path} has format {content['version']}, from a newer workbench. Upgrade to read it.")
+    with reading(path, "a saved conversation", FORMAT_VERSION, FORMAT) as content:
         database = content["database"]
         options = {name: content["options"][name] for name in ("threshold", "context", "constraints")}
         # A conversation that names no measure has its turns and its threshold in the paper's.
@@ -75,8 +69,6 @@ def read(path: Path) -> Saved:
             options,
             turns,
         )
-    except (LookupError, TypeError, ValueError) as error:
-        raise StoreError(f"The saved conversation {path} is damaged ({error!r}).") from None
 
 
 def _turn(stored: Mapping[str, Any]) -> Turn:

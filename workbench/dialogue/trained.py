@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from workbench.datasets.reading import parse_json, read_text
-from workbench.errors import StoreError
-from workbench.files import write_text
+from workbench.files import check_version, write_text
 from workbench.models import Model
 
 FILE_NAME = "training.json"
@@ -24,8 +23,7 @@ def read_record(path: Path) -> dict[str, Any] | None:
     record = parse_json(read_text(path), path) if path.is_file() else None
     if not isinstance(record, dict) or record.get("format") != FORMAT:
         return None
-    if record["version"] > FORMAT_VERSION:
-        raise StoreError(f"{path} was written by a newer workbench. Upgrade to use it.")
+    check_version(path, record["version"], FORMAT_VERSION)
     return record
 
 

@@ -5,14 +5,14 @@ from typing import Any
 
 from markupsafe import Markup
 
-from workbench.analysis.causes import CORRECT, INVALID_SQL, NO_SQL, OF_THE_BENCHMARK
-from workbench.analysis.counterexamples import NONE_FOUND
-from workbench.analysis.query_difference import differing_spans
 from workbench.database import Database
 from workbench.datasets.descriptions import column_descriptions
-from workbench.datasets.shelf import loading_code
+from workbench.diagnosis.causes import CORRECT, INVALID_SQL, NO_SQL, OF_THE_BENCHMARK
+from workbench.diagnosis.counterexamples import NONE_FOUND
+from workbench.diagnosis.query_difference import differing_spans
+from workbench.display.code import loading_code
 from workbench.display.rendering import highlighted, render
-from workbench.experiments.inspection import Case, Inspection
+from workbench.inspection.inspection import Case, Inspection
 from workbench.runs.run import Run
 from workbench.sql.text import lex, with_line_breaks
 

@@ -11,9 +11,9 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers.sql import SqlLexer
 
-from workbench.analysis.result_difference import MarkedResult
 from workbench.database import uploads
 from workbench.datasets.descriptions import column_descriptions
+from workbench.diagnosis.result_difference import MarkedResult
 from workbench.sql.text import qualified_name, with_line_breaks
 
 _PACKAGE = Path(__file__).parents[1]

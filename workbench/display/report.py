@@ -7,8 +7,8 @@ from markupsafe import Markup
 from workbench.display.case_view import evidence
 from workbench.display.rendering import render, stylesheet
 from workbench.errors import InputError
-from workbench.experiments.inspection import Inspection
 from workbench.files import write_text
+from workbench.inspection.inspection import Inspection
 from workbench.models import Watch
 
 

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple, TypeVar
 from workbench.errors import InputError, Stopped
 from workbench.methods.in_order import InOrder
 from workbench.models import Model, Reply, Request, Watch
+from workbench.models.background import in_background
 from workbench.models.chat import chat_instruction
 from workbench.models.loading import local_model
-from workbench.models.under_way import in_background
 from workbench.sql.dialects import SQLITE, Dialect
 
 T = TypeVar("T")

@@ -12,10 +12,10 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 from workbench.errors import StoreError
-from workbench.files import home
+from workbench.files import check_version, home
+from workbench.models.background import seen_through
 from workbench.models.protocol import Model, Reply, Request, Watch, follows_grammars
 from workbench.models.recorded import recorded_reply
-from workbench.models.under_way import seen_through
 
 FORMAT_VERSION = 1
 
@@ -87,8 +87,7 @@ def _open_cache() -> Iterator[sqlite3.Connection]:
                 _connection.cache_clear()
             cache = _connection(path, os.getpid())
             (version,) = cache.execute("PRAGMA user_version").fetchone()
-            if version > FORMAT_VERSION:
-                raise StoreError(f"The reply cache {path} was written by a newer workbench. Upgrade to use it.")
+            check_version(path, version, FORMAT_VERSION)
             if version == 0:
                 cache.execute("CREATE TABLE IF NOT EXISTS reply (key TEXT PRIMARY KEY, reply TEXT NOT NULL)")
                 cache.execute(f"PRAGMA user_version = {FORMAT_VERSION}")

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from workbench.errors import ModelError, StoreError
-from workbench.files import shipped, write_text
+from workbench.files import check_version, shipped, write_text
 from workbench.models.protocol import Model, Reply, Request, Watch, follows_grammars
 
 FORMAT_VERSION = 1
@@ -19,8 +19,7 @@ class Recording:
     def __init__(self, path: Path) -> None:
         try:
             header, *lines = (json.loads(line) for line in path.read_bytes().splitlines() if line.strip())
-            if header["format"] > FORMAT_VERSION:
-                raise StoreError(f"The recording {path.name} was written by a newer workbench.")
+            check_version(path, header["format"], FORMAT_VERSION)
             self.path, self.id, self.follows_grammars = path, header["model"], header.get("follows_grammars", False)
             self.stored = {line["key"]: line["reply"] for line in lines}
         except OSError as error:

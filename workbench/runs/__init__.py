@@ -1,1 +1,1 @@
-"""The store, the one runner, and results files. It knows no kind of experiment."""
+"""The store, the runner, results files, and the experiment of asking questions."""

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from workbench.errors import StoreError
-from workbench.files import home
+from workbench.files import check_version, home
 
 # A store's format version is the number of these that it has had. Add to the end; never edit one that has shipped.
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
@@ -68,11 +68,7 @@ def transaction(write: bool = False) -> Iterator[sqlite3.Connection]:
 
 def _version(store: sqlite3.Connection) -> int:
     (version,) = store.execute("PRAGMA user_version").fetchone()
-    if version > len(MIGRATIONS):
-        raise StoreError(
-            f"The run store {store_path()} has format {version}, and this workbench reads up to {len(MIGRATIONS)}. "
-            "Upgrade the workbench; the store was left as it is."
-        )
+    check_version(store_path(), version, len(MIGRATIONS))
     return version
 
 

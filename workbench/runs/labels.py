@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from workbench.analysis.diagnosis import CAUSES
+from workbench.diagnosis.repairs import CAUSES
 from workbench.errors import InputError
 from workbench.runs.connection import transaction
 

@@ -11,15 +11,12 @@ from typing import Any, TypeVar
 
 from workbench.datasets import Dataset
 from workbench.datasets.finding import find_dataset
-from workbench.datasets.reading import parse_json, read_text
-from workbench.errors import DatasetError, InputError, StoreError
-from workbench.files import write_text
+from workbench.errors import DatasetError, InputError
+from workbench.files import reading, write_text
 from workbench.runs.result import Result
 
 FORMAT = "workbench-results"
-FORMAT_VERSION = 2
-# A file in which no prediction quotes a question is still written in format 1, which every release reads.
-_PLAIN_VERSION = 1
+FORMAT_VERSION = 3
 
 # A step's own words, and [start, end] ranges of the words of the question.
 Edit = Sequence[str | Sequence[int]]
@@ -33,8 +30,7 @@ def write_results(path: Path, head: Mapping[str, Any], results: Sequence[Result]
     sources = _quotable(head["settings"], dataset)
     records = [_shareable(result, dataset[result.index].question) for result in results]
     records = [_unquoted(record, sources(record)) for record in records]
-    version = FORMAT_VERSION if any(isinstance(record["prediction"], list) for record in records) else _PLAIN_VERSION
-    head = {"format": FORMAT, "version": version, **head, "settings": _without_model_path(head["settings"])}
+    head = {"format": FORMAT, "version": FORMAT_VERSION, **head, "settings": _without_model_path(head["settings"])}
     # A result a line keeps the differences between two commits readable.
     lines = ",\n".join(map(json.dumps, records))
     write_text(path, f'{json.dumps(head)[:-1]}, "results": [\n{lines}\n]}}\n')
@@ -42,20 +38,13 @@ def write_results(path: Path, head: Mapping[str, Any], results: Sequence[Result]
 
 def read_results(path: Path, make: Callable[[dict[str, Any], tuple[Result, ...]], T]) -> T:
     """What `make` makes of the head and the results. Without the data set, words from a question read as "…"."""
-    text = read_text(path)
-    content = parse_json(text, path) if text.lstrip().startswith("{") else None
-    if content is None or not is_results(content):
-        raise StoreError(f"{path} is not a results file of the workbench. If it holds predictions, name its data set.")
-    try:
-        if content["version"] > FORMAT_VERSION:
-            raise StoreError(f"{path} has format {content['version']}, from a newer workbench. Upgrade to read it.")
+    what = "a results file of the workbench (if it holds predictions, name its data set)"
+    with reading(path, what, FORMAT_VERSION, FORMAT) as content:
         dataset = None
         with suppress(DatasetError):
             dataset = find_dataset(content["settings"], "")
         sources = _quotable(content["settings"], dataset)
         return make(content, tuple(_restored(_quoted(record, sources), dataset) for record in content["results"]))
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
-        raise StoreError(f"The results file {path} is damaged ({error!r}).") from None
 
 
 def is_results(content: Any) -> bool:

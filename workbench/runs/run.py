@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from workbench.analysis.statistics import mean_interval
 from workbench.datasets import Dataset
 from workbench.datasets.finding import find_dataset
 from workbench.datasets.predictions import bird_format, official_format
@@ -18,6 +17,7 @@ from workbench.errors import InputError
 from workbench.files import write_text
 from workbench.installed import version
 from workbench.metrics.rules import RULES
+from workbench.metrics.statistics import mean_interval
 from workbench.runs.labels import Label, read_labels
 from workbench.runs.result import Result
 from workbench.runs.results_file import write_results

@@ -15,7 +15,7 @@ from tqdm import tqdm
 from workbench import files
 from workbench.errors import PASSING, ContextWindowError, InputError, ModelError, Stopped
 from workbench.models import Watch
-from workbench.models.under_way import in_background
+from workbench.models.background import in_background
 from workbench.runs import store
 from workbench.runs.result import Result
 from workbench.runs.run import Run

@@ -11,7 +11,6 @@ import traitlets
 
 from workbench.database import Database
 from workbench.datasets import load_dataset
-from workbench.datasets.shelf import Shelf
 from workbench.dialogue import saving
 from workbench.dialogue.conversation import THRESHOLD, Conversation
 from workbench.dialogue.turns import BASES, Turn
@@ -23,6 +22,7 @@ from workbench.widgets.parts.database_picker import DatabasePicker
 from workbench.widgets.parts.model_picker import ModelPicker
 from workbench.widgets.parts.schema_view import SchemaView
 from workbench.widgets.resuming import earlier_screen
+from workbench.widgets.state.shelf import Shelf
 
 _TURNS_SHOWN = 30
 _SENDS = (
@@ -70,7 +70,7 @@ class Chat(Panel):
         self._conversations: dict[str, Conversation] = {}  # one for each database
         self._records: WeakKeyDictionary[Conversation, _Record] = WeakKeyDictionary()
         self._samples = load_dataset("teaching-dialogues")
-        self._under_way = ""  # what was said
+        self._pending = ""  # what was said
         self.drafts.update(file="conversation.json", utterance="", answer="")
         self.conversation = Conversation(self._databases.db, self._models.model, threshold=threshold)
         if earlier := earlier_screen(self, self._databases.key, self._models.name, threshold):
@@ -98,19 +98,21 @@ class Chat(Panel):
         self._do("Running", "mend", sql)
 
     def on_undo(self, argument: str) -> None:
-        if MAIN in self.task.jobs:
-            self.task.tell(f"Cancelled: “{self._under_way or self.task.jobs[MAIN].label}”. Earlier turns are kept.")
-            self.task.stop(MAIN)
+        if MAIN in self.background.jobs:
+            self.background.tell(
+                f"Cancelled: “{self._pending or self.background.jobs[MAIN].label}”. Earlier turns are kept."
+            )
+            self.background.stop(MAIN)
         elif self.conversation.can_undo:
             self.conversation.undo()
             self._did("chat.undo()")
 
     def on_new(self, argument: str) -> None:
-        self.task.require_idle()
+        self.background.require_idle()
         self.conversation.clear()
         self._record.path = None
         self._did("chat.clear()")
-        self.task.tell("A new conversation has begun. Undo brings the last one back.")
+        self.background.tell("A new conversation has begun. Undo brings the last one back.")
 
     def on_save(self, argument: str) -> None:
         path, chat, record = self._path, self.conversation, self._record
@@ -119,15 +121,17 @@ class Chat(Panel):
             chat.model = self._models.model
             chat.save(path)
             record.path, record.saved = path, chat.turns
-            self.task.tell(f"Saved {path}")
+            self.background.tell(f"Saved {path}")
 
         if path.exists() and record.path != path:
-            self.task.ask(f"{path.name} exists.", "It is not this conversation's file.", "Replace it", "Keep it", save)
+            self.background.ask(
+                f"{path.name} exists.", "It is not this conversation's file.", "Replace it", "Keep it", save
+            )
         else:
             save()
 
     def on_reopen(self, argument: str) -> None:
-        self.task.require_idle()
+        self.background.require_idle()
         path = self._path
         name = saving.read(path).model
         # A model object of another notebook cannot come back by its name.
@@ -142,7 +146,7 @@ class Chat(Panel):
                 if opened.model.id == name:
                     self._models.choose(model)
                 else:
-                    self.task.tell(f"Its model, {name}, is not here, so it goes on with {opened.model.id}.")
+                    self.background.tell(f"Its model, {name}, is not here, so it goes on with {opened.model.id}.")
 
             # One on another database stays there, but would be out of sight.
             at_stake = [self._conversations.get(opened.db.source), self.conversation]
@@ -150,11 +154,11 @@ class Chat(Panel):
                 turns = f"{len(unsaved.turns)} turn{'s' * (len(unsaved.turns) > 1)}"
                 fate = f"{path.name} would take its place" if unsaved is at_stake[0] else "It stays with that database"
                 text = f"It has {turns} with {unsaved.db.name}. {fate}."
-                self.task.ask("Your conversation is not saved.", text, "Reopen anyway", "Keep mine", replace)
+                self.background.ask("Your conversation is not saved.", text, "Reopen anyway", "Keep mine", replace)
             else:
                 replace()
 
-        self.task.start("Reopening", lambda watch: Conversation.open(path, model=model), show)
+        self.background.start("Reopening", lambda watch: Conversation.open(path, model=model), show)
 
     def render(self) -> str:
         chat = self.conversation
@@ -166,7 +170,7 @@ class Chat(Panel):
         return self._page(
             "chat.html",
             **{"chat": self, "conversation": chat, "db": chat.db, "threshold": chat.threshold, "bases": BASES},
-            **{"most": _TURNS_SHOWN, "suggestions": following, "is_busy": MAIN in self.task.jobs},
+            **{"most": _TURNS_SHOWN, "suggestions": following, "is_busy": MAIN in self.background.jobs},
             changes=chat.turns[-1].changes if chat.turns else [],
             python="\n".join(["import workbench as wb\n", *self._record.code]),
         )
@@ -201,7 +205,7 @@ class Chat(Panel):
         chat = self.conversation
         if change.old is chat:
             return
-        self.task.stop(MAIN)
+        self.background.stop(MAIN)
         self._databases.choose(self._databases.shelf.add(chat.db))
         self._conversations[self._databases.key], self._schema.value = chat, chat.db
         self._models.choose(chat.model)
@@ -224,20 +228,20 @@ class Chat(Panel):
                 chat.db, chat.turns, self._schema.value = db, again.turns, db
                 self._databases.shelf.add(db)
 
-            self.task.start("Running", lambda watch: Conversation(db, chat.model).replay(chat.turns, watch), show)
+            self.background.start("Running", lambda watch: Conversation(db, chat.model).replay(chat.turns, watch), show)
 
     def _say(self, method: str, text: str, box: str = "", why_live: str = "") -> None:
         """The box is free for the next message at once. If the turn fails, the text comes back to an empty box."""
 
         def give_back() -> None:
-            self._under_way = ""
+            self._pending = ""
             if box and not self.drafts[box].strip():
                 self.drafts[box] = text
-            elif box and not self.task.notice:
-                self.task.tell(f"Not answered: “{text}”")
+            elif box and not self.background.notice:
+                self.background.tell(f"Not answered: “{text}”")
 
         self._do("Writing SQL", method, text, give_back, why_live)
-        self._under_way = text
+        self._pending = text
         if box:
             self.drafts[box] = ""
 
@@ -260,10 +264,10 @@ class Chat(Panel):
             elif record.settings != settings:
                 lines = [*setup, f"chat.model = wb.load_model({model_code})"]
                 lines += [f"chat.threshold = {trial.threshold}"]
-            self._under_way, record.settings = "", settings
+            self._pending, record.settings = "", settings
             self._did(*lines, f"chat.{method}({argument!r})")
 
-        self.task.start(label, work, done, undone=undone, sends=_SENDS, why_live=why_live)
+        self.background.start(label, work, done, undone=undone, sends=_SENDS, why_live=why_live)
 
     def _did(self, *code: str) -> None:
         self._record.code += code

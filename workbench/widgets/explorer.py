@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import traitlets
 
 from workbench.datasets import Dataset, load_dataset
-from workbench.datasets.shelf import loading_code
+from workbench.display.code import loading_code
 from workbench.errors import InputError, SqlParseError
 from workbench.methods.options import check_pool
 from workbench.models import Watch
@@ -103,7 +103,7 @@ class GraphExplorer(Panel):
         if settings != self._settings or self._atlas is None:
             self._index(settings)
         else:
-            self.task.require_idle()
+            self.background.require_idle()
 
     def render(self) -> str:
         found = self._found
@@ -142,7 +142,7 @@ class GraphExplorer(Panel):
             return _NOTHING_FOUND
 
         self._sought, forget = (atlas, sql, opened), partial(self._found.update, _NOTHING_FOUND)
-        self.task.start("", find, self._found.update, undone=forget, lane="picks", aside=True)
+        self.background.start("", find, self._found.update, undone=forget, lane="picks", aside=True)
 
     def _index(self, settings: dict[str, Any]) -> None:
         def build() -> tuple[Atlas, dict[str, Any]]:
@@ -153,10 +153,10 @@ class GraphExplorer(Panel):
         def show(built: tuple[Atlas, dict[str, Any]]) -> None:
             (self._atlas, self.points), self._settings = built, settings
 
-        self.task.start(f"Indexing {len(self._pool):,} queries", lambda watch: build(), show)
+        self.background.start(f"Indexing {len(self._pool):,} queries", lambda watch: build(), show)
 
     def _ready(self) -> Atlas:
-        self.task.wait()
+        self.background.wait()
         if self._atlas is None:
-            raise InputError(self.task.error or "The pool has not been indexed.")
+            raise InputError(self.background.error or "The pool has not been indexed.")
         return self._atlas

@@ -93,7 +93,7 @@ class Panel(anywidget.AnyWidget):
         self._panels: list[Panel] = []
         self._screen._panels.append(self)
         self._depth, self._is_built = 0, False
-        self.task: Background = screen.task if screen else Background(self._changing, self._show_stream)
+        self.background: Background = screen.background if screen else Background(self._changing, self._show_stream)
         self.drafts: dict[str, str] = screen.drafts if screen else {}
         super().__init__(**widget_options)
         self.on_msg(lambda _, message, buffers: self._receive(**message))
@@ -105,9 +105,9 @@ class Panel(anywidget.AnyWidget):
         """Do what typing `fields` and then a click do. An error is shown in the widget."""
         with self._changing():
             if fields:
-                self.task.question = None  # it was about the fields as they were
+                self.background.question = None  # it was about the fields as they were
             if action and action not in ("approve", "take_back"):
-                self.task.clear()
+                self.background.clear()
             try:
                 self.drafts.update(fields or {})
                 for panel in self._panels if fields else ():
@@ -116,9 +116,9 @@ class Panel(anywidget.AnyWidget):
                     name = f"on_{action}"
                     getattr(next((each for each in self._panels if hasattr(each, name)), self), name)(argument)
             except Busy as error:
-                self.task.refusal = str(error)
+                self.background.refusal = str(error)
             except Exception as error:
-                self.task.error = in_words(error)
+                self.background.error = in_words(error)
 
     def refresh(self) -> None:
         with self._changing():
@@ -130,27 +130,33 @@ class Panel(anywidget.AnyWidget):
 
     def close(self) -> None:
         if self._screen is self:
-            self.task.stop()
+            self.background.stop()
         super().close()
 
     def on_stop(self, lane: str) -> None:
-        if job := self.task.jobs.get(lane or MAIN):
-            self.task.tell(f"Stopped. “{job.label}” was not finished.")
-            self.task.stop(lane or MAIN)
+        if job := self.background.jobs.get(lane or MAIN):
+            self.background.tell(f"Stopped. “{job.label}” was not finished.")
+            self.background.stop(lane or MAIN)
 
     def on_approve(self, lane: str) -> None:
-        question = self.task.jobs[lane].question if lane in self.task.jobs else None if lane else self.task.question
-        self.task.clear()
+        question = (
+            self.background.jobs[lane].question
+            if lane in self.background.jobs
+            else None
+            if lane
+            else self.background.question
+        )
+        self.background.clear()
         if question:
             question.then()
 
     def on_decline(self, lane: str) -> None:
         if lane:
-            self.task.stop(lane)
+            self.background.stop(lane)
 
     def on_take_back(self, argument: str) -> None:
-        undo = self.task.undo
-        self.task.clear()
+        undo = self.background.undo
+        self.background.clear()
         if undo:
             undo()
 
@@ -174,7 +180,9 @@ class Panel(anywidget.AnyWidget):
         return report
 
     def _page(self, template: str, **values: Any) -> Markup:
-        return Markup(render(template, id=self._screen.model_id, task=self.task, drafts=self.drafts, **values))
+        return Markup(
+            render(template, id=self._screen.model_id, background=self.background, drafts=self.drafts, **values)
+        )
 
     @contextmanager
     def _changing(self) -> Iterator[None]:
@@ -194,7 +202,7 @@ class Panel(anywidget.AnyWidget):
             self._publish()
             html = self.render()
         except Exception as error:
-            self.task.error = in_words(error)
+            self.background.error = in_words(error)
             html = self._page("undrawn.html")
         with self.hold_sync():
             self.html = _sendable(html)
@@ -209,7 +217,7 @@ class Panel(anywidget.AnyWidget):
         with LOCK:
             self.stream = {
                 f"{lane} {name}": _sendable(getattr(job, name))
-                for lane, job in self.task.shown.items()
+                for lane, job in self.background.shown.items()
                 for name in ("waited", "notice", "text", "thought")
             }
 

@@ -24,8 +24,8 @@ def earlier_screen(screen: P, *given: object) -> P | None:
     _MADE[key] = shell.execution_count, screen
     if run == shell.execution_count or not earlier._seen:
         return None
-    earlier.task.stop()
+    earlier.background.stop()
     screen._seen = dict(earlier._seen)  # so that it hands the work on in its turn
     screen.drafts.update(earlier.drafts)
-    screen.task.tell("Your earlier work is back.")
+    screen.background.tell("Your earlier work is back.")
     return cast(P, earlier)

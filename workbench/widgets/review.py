@@ -2,9 +2,9 @@
 
 import traitlets
 
+from workbench.captioning.caption_sets import CaptionSet
+from workbench.captioning.ratings import SCALE, agreement
 from workbench.errors import InputError
-from workbench.experiments.caption_sets import CaptionSet
-from workbench.runs.ratings import SCALE, agreement
 from workbench.widgets.panel import Fields, Panel, State
 
 
@@ -40,7 +40,7 @@ class CaptionReview(Panel):
     def on_remove(self, rater: str) -> None:
         count = len(self.captions.ratings().get(rater, ()))
         text = f"Their {count} label{'s' * (count != 1)} would be deleted for good."
-        self.task.ask(f"Remove {rater}?", text, "Remove", "Keep", lambda: self.captions.remove_rater(rater))
+        self.background.ask(f"Remove {rater}?", text, "Remove", "Keep", lambda: self.captions.remove_rater(rater))
 
     def render(self) -> str:
         ratings, index = self.captions.ratings(), self._indices[self._place]

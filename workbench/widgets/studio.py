@@ -15,18 +15,14 @@ from workbench.captioning.captions import Caption, caption
 from workbench.database import Database
 from workbench.datasets import Dataset, load_dataset
 from workbench.datasets.own import save_example
-from workbench.datasets.shelf import Shelf
 from workbench.errors import InputError, Stopped, WorkbenchError
 from workbench.functions import Function
-from workbench.methods.ahead import read_ahead
 from workbench.methods.answer import Answer, checked_text
-from workbench.methods.asking import Asking, keywords_of
 from workbench.methods.grounded.checks import Finding
 from workbench.methods.options import DEFAULT_METHOD, Options
+from workbench.methods.prefill import prefill
 from workbench.methods.settings import settings_for
 from workbench.methods.task import Method
-from workbench.methods.trials import Trial, saved_sql, try_sql, warnings_about
-from workbench.methods.versions import History, Version, changes, effect_of, word_diff
 from workbench.models import Model, Watch
 from workbench.models.chat import chat_instruction
 from workbench.sql.text import one_line, with_line_breaks
@@ -42,6 +38,10 @@ from workbench.widgets.parts.sql_editor import SqlEditor
 from workbench.widgets.parts.step_editor import StepEditor, StepsShown
 from workbench.widgets.parts.tree_view import TreeView
 from workbench.widgets.resuming import earlier_screen
+from workbench.widgets.state.asking import Asking, keywords_of
+from workbench.widgets.state.shelf import Shelf
+from workbench.widgets.state.trials import Trial, saved_sql, try_sql, warnings_about
+from workbench.widgets.state.versions import History, Version, changes, effect_of, word_diff
 
 _OWN_FILES = {"demonstration": "my_demonstrations.json", "question": "my_questions.json"}
 
@@ -119,7 +119,7 @@ class Studio(Panel):
         self._marked: tuple[Answer, int] | None = None
         self._captions: dict[str, Caption] = {}
         self._warned: tuple[object, list[Finding]] = None, []
-        self._read_ahead: object = None
+        self._prefilled: object = None
         self.method = method
         traitlets.link((self, "method"), (self._methods, "value"))
         self._editor.observe(lambda _: setattr(self, "sql", self._editor.value), "value")
@@ -149,7 +149,7 @@ class Studio(Panel):
         for sample in self._shelf.samples(self._key):
             if sample.question == self.drafts["sample"]:
                 if self._is_question_own:
-                    self.task.tell("The sample has replaced your question.", lambda: self._type(*typed))
+                    self.background.tell("The sample has replaced your question.", lambda: self._type(*typed))
                 self._type(sample.question, sample.evidence)
 
     def on_ask(self, how: str) -> None:
@@ -160,7 +160,7 @@ class Studio(Panel):
 
         if self._version.is_undone_by_asking(asking.question):
             text = "Ask starts from the question alone, so the model's own steps would come back."
-            self.task.ask("You have edited the steps.", text, "Ask anyway", "Keep my steps", ask)
+            self.background.ask("You have edited the steps.", text, "Ask anyway", "Keep my steps", ask)
         else:
             ask()
 
@@ -221,7 +221,7 @@ class Studio(Panel):
         golds = () if is_stale else self._shelf.golds(self._key, self.question)
 
         def run() -> None:
-            self.task.start(
+            self.background.start(
                 "Running",
                 lambda watch: try_sql(db, sql.strip() and sql, watch, golds),
                 lambda trial: setattr(desk, "result", trial),
@@ -231,14 +231,16 @@ class Studio(Panel):
 
         if is_stale:
             text = "Press Apply edits to have it follow them."
-            self.task.ask("This SQL is older than your edits to the steps.", text, "Run the old SQL", "Not now", run)
+            self.background.ask(
+                "This SQL is older than your edits to the steps.", text, "Run the old SQL", "Not now", run
+            )
         else:
             run()
 
     def on_run_compared(self, argument: str) -> None:
         desk, db, compared = self._desk, self._db, self._desk.compared
         golds = self._shelf.golds(self._key, compared[0].asking.question)
-        self.task.start(
+        self.background.start(
             "Running",
             lambda watch: [try_sql(db, each.version.sql, watch, golds) for each in compared],
             lambda trials: setattr(desk, "compared_results", trials if desk.compared is compared else ()),
@@ -284,13 +286,15 @@ class Studio(Panel):
             elif self._form.pool is None or self._form.pool.path == path:
                 self._form.offer_pool(load_dataset(path), is_ticked=True)
                 said += " Prompts for other questions now show it, so they run live."
-            self.task.tell(said)
+            self.background.tell(said)
 
         def save_unless_there() -> None:
             earlier = saved_sql(path, question, db) or (self._shelf.golds(key, question) if kind == "question" else ())
             if earlier and one_line(sql) not in map(one_line, earlier):
                 has = "a gold query" if kind == "question" else "a saved query"
-                self.task.ask(f"This question already has {has}:", one_line(earlier[0]), "Replace it", "Keep it", save)
+                self.background.ask(
+                    f"This question already has {has}:", one_line(earlier[0]), "Replace it", "Keep it", save
+                )
             else:
                 save()
 
@@ -300,7 +304,7 @@ class Studio(Panel):
             title, text = "This SQL is older than your edits to the steps.", "Press Apply edits to have it follow them."
         else:
             return save_unless_there()
-        self.task.ask(title, text, "Save it anyway", "Do not save", save_unless_there)
+        self.background.ask(title, text, "Save it anyway", "Do not save", save_unless_there)
 
     def on_tab(self, name: str) -> None:
         self._tab = name
@@ -369,7 +373,7 @@ class Studio(Panel):
                 elif Path(name).exists() and self._form.pool is None:
                     self._form.offer_pool(load_dataset(Path(name).resolve()), is_ticked=False)
             except WorkbenchError as error:
-                self.task.tell(f"{name} is not listed. {error}")
+                self.background.tell(f"{name} is not listed. {error}")
 
     def _take_over(self, earlier: "Studio") -> None:
         self._databases.take_over(earlier._databases)
@@ -397,7 +401,7 @@ class Studio(Panel):
 
     def _call(self, label: str, work: Callable[[Watch], Any], done: Callable[[Any], object], sends: list[str]) -> None:
         is_fresh = self._models.is_fresh
-        self.task.start(label, lambda watch: work(watch.afresh(is_fresh)), done, sends=sends)
+        self.background.start(label, lambda watch: work(watch.afresh(is_fresh)), done, sends=sends)
 
     def _revise(self, label: str, asking: Asking, make: Callable[[Watch], Version]) -> None:
         desk, before = self._desk, self._version
@@ -409,7 +413,7 @@ class Studio(Panel):
                 desk.history.add(version)
                 return
             if edited is not before:
-                self.task.tell("The answer has replaced what you edited meanwhile.", lambda: self._go(edited))
+                self.background.tell("The answer has replaced what you edited meanwhile.", lambda: self._go(edited))
             if single_line(self.question) == asking.question != version.question:
                 self.question = version.question
             self._go(version, is_new=True, keeps_question=True)
@@ -444,7 +448,7 @@ class Studio(Panel):
 
     def _take(self, fields: Fields) -> None:
         self._type(fields.get("question", self.question), fields.get("evidence", self.evidence))
-        if "question" in fields and not self.task.shown:
+        if "question" in fields and not self.background.shown:
             self._read_schema_ahead()
 
     @traitlets.observe("sql")
@@ -472,7 +476,7 @@ class Studio(Panel):
         if self._warned[0] != (db, sql):
             found: list[Finding] = []
             self._warned = (db, sql), found
-            self.task.start(
+            self.background.start(
                 "", lambda watch: warnings_about(sql, question, db), found.extend, lane="warnings", aside=True
             )
 
@@ -480,11 +484,11 @@ class Studio(Panel):
         """A local model reads the demonstrations and the schema while the user is still typing."""
         with suppress(WorkbenchError):  # Ask says what is wrong
             asking = replace(self._asking(), question="", evidence="")
-            if asking != self._read_ahead and asking.options.is_ours and self._is_question_own:
-                self._read_ahead, keywords = asking, keywords_of(asking.options)
-                self.task.start(
+            if asking != self._prefilled and asking.options.is_ours and self._is_question_own:
+                self._prefilled, keywords = asking, keywords_of(asking.options)
+                self.background.start(
                     "",
-                    lambda watch: read_ahead(asking.db, model=asking.model, watch=watch, **keywords),
+                    lambda watch: prefill(asking.db, model=asking.model, watch=watch, **keywords),
                     lane="ahead",
                     aside=True,
                 )

@@ -7,16 +7,16 @@ from typing import Any
 import ipywidgets
 
 from workbench.errors import InputError, WorkbenchError
-from workbench.experiments.cells import Cell
-from workbench.experiments.inspection import Inspection
-from workbench.experiments.overview import HEADLINE, Entry, overview, sweep_code
-from workbench.experiments.sweep_rows import add_cells, form_of, key_of, remove_cell, typed_cells
-from workbench.experiments.sweeps import Sweep
+from workbench.inspection.inspection import Inspection
 from workbench.models import Watch
 from workbench.runs.runner import Progress
+from workbench.sweeps.cells import Cell
+from workbench.sweeps.overview import HEADLINE, Entry, overview, sweep_code
+from workbench.sweeps.sweep import Sweep
 from workbench.widgets.background import MAIN
 from workbench.widgets.inspector import Inspector
 from workbench.widgets.panel import Panel, whole_number
+from workbench.widgets.state.sweep_rows import add_cells, form_of, key_of, remove_cell, typed_cells
 
 _LIMITS = ("workers", "token_budget", "calls_per_minute", "tokens_per_minute")
 _NOTHING_TO_RUN = "No row is left to run. Add one above; the data set teaching needs no download."
@@ -61,17 +61,17 @@ class SweepPanel(Panel):
             add_cells(self.sweep, cells)
             self.drafts.update({f"row-{key_of(cell)}": "on" for cell in cells})
 
-        self.task.start("Checking the new rows", lambda watch: typed_cells(self.sweep, typed), add, lane="adding")
+        self.background.start("Checking the new rows", lambda watch: typed_cells(self.sweep, typed), add, lane="adding")
 
     def on_remove(self, key: str) -> None:
-        self.task.require_idle()
+        self.background.require_idle()
         if key not in self._rows:
             return
         label, put_back = self._rows[key][1].label, remove_cell(self.sweep, key)
-        self.task.tell(f"Removed the row {label}. What it had stored is kept.", put_back)
+        self.background.tell(f"Removed the row {label}. What it had stored is kept.", put_back)
 
     def on_run(self, argument: str) -> None:
-        self.task.require_idle("adding")
+        self.background.require_idle("adding")
         chosen, limits, notices = self._chosen, self._limits, list[str]()
         if not chosen.cells:
             raise InputError("Tick the rows to run first.")
@@ -91,10 +91,10 @@ class SweepPanel(Panel):
 
         def done(_: None) -> None:
             saved = "What was finished is saved. Run a table's or a figure's cell again to see it there."
-            self.task.tell("".join(text for text in notices if "budget" in text) or saved)
+            self.background.tell("".join(text for text in notices if "budget" in text) or saved)
 
         sends = [f"the prompts of the row {self._rows[key_of(cell)][1].label}" for cell in chosen.cells]
-        self.task.start("Running", run, done, sends=sends)
+        self.background.start("Running", run, done, sends=sends)
         self._progress = None
 
     def on_inspect(self, key: str) -> None:
@@ -106,9 +106,9 @@ class SweepPanel(Panel):
         def show(inspector: Inspector) -> None:
             self._inspectors[kept_as] = inspector
             self._show(inspector)
-            self.task.tell(f"The inspector below shows {entry.label}.")
+            self.background.tell(f"The inspector below shows {entry.label}.")
 
-        self.task.start(
+        self.background.start(
             "Opening the inspector",
             lambda watch: self._inspectors.get(kept_as) or Inspector(Inspection(run, metric)),
             show,
@@ -126,10 +126,10 @@ class SweepPanel(Panel):
         return self._page(
             "sweeps.html",
             **{"rows": entries, "limits": _LIMITS, "metric": HEADLINE[self.sweep.kind][1], "python": python},
-            progress=self._progress if MAIN in self.task.jobs else None,
+            progress=self._progress if MAIN in self.background.jobs else None,
             estimate=self._estimate if chosen.cells else idle,
             form=form_of(self.sweep.cells[0]),
-            can_inspect=self.sweep.cells[0].task.needs_databases,
+            can_inspect=self.sweep.cells[0].about.needs_databases,
         )
 
     @property
@@ -158,6 +158,8 @@ class SweepPanel(Panel):
             except WorkbenchError as error:
                 return str(error)
 
-        if chosen.cells and wanted != self._estimated and MAIN not in self.task.jobs:
+        if chosen.cells and wanted != self._estimated and MAIN not in self.background.jobs:
             self._estimated, self._estimate = wanted, "Estimating…"
-            self.task.start("", estimate, lambda text: setattr(self, "_estimate", text), lane="estimate", aside=True)
+            self.background.start(
+                "", estimate, lambda text: setattr(self, "_estimate", text), lane="estimate", aside=True
+            )

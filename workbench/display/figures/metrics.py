@@ -4,8 +4,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from workbench.analysis.statistics import wilson_interval
 from workbench.display.figures.style import INK, MUTED, RULE, SERIES, VERMILION, new_figure
+from workbench.metrics.statistics import wilson_interval
 
 
 def plot_fooled(verdicts: pd.DataFrame, right: pd.Series) -> Figure:

@@ -21,11 +21,11 @@ from workbench.display.figures.style import (
     new_panels,
 )
 from workbench.errors import check_choice
-from workbench.experiments.step_edits import NAMES as EDIT_NAMES
-from workbench.experiments.sweeps import Sweep
-from workbench.experiments.tables.dialogues import BANDS, POSITIONS
 from workbench.metrics.exact_match import COMPONENTS
 from workbench.sql.hardness import LEVELS
+from workbench.sweeps.step_edits import NAMES as EDIT_NAMES
+from workbench.sweeps.sweep import Sweep
+from workbench.sweeps.tables.dialogues import BANDS, POSITIONS
 
 
 def plot_sweep(sweep: Sweep, view: str | None = None, title: str | None = None) -> Figure:

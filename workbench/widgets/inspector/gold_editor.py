@@ -4,8 +4,8 @@ from typing import Any
 
 from markupsafe import Markup
 
-from workbench.experiments.corrected_golds import Golds
-from workbench.experiments.inspection import Case, Inspection
+from workbench.inspection.corrected_golds import Golds
+from workbench.inspection.inspection import Case, Inspection
 from workbench.models import Watch
 from workbench.sql.text import with_line_breaks
 from workbench.widgets.panel import Fields, Panel
@@ -26,7 +26,7 @@ class GoldEditor(Panel):
         self._scores: Scores = {}
 
     def follow(self, inspection: Inspection) -> None:
-        self.task.stop(_LANE)
+        self.background.stop(_LANE)
         self._inspection, self._corrected, self._scores = inspection, inspection.corrected_golds(), {}
         if self._corrected:
             self._rescore()
@@ -53,7 +53,7 @@ class GoldEditor(Panel):
         def show(found: tuple[Golds, Scores]) -> None:
             self._corrected, self._scores = found
 
-        self.task.start("Rescoring", work, show, lane=_LANE)
+        self.background.start("Rescoring", work, show, lane=_LANE)
 
     def _take(self, fields: Fields) -> None:
         if self._shown and "sql" in fields:

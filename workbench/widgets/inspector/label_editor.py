@@ -2,7 +2,7 @@
 
 from markupsafe import Markup
 
-from workbench.experiments.inspection import Inspection
+from workbench.inspection.inspection import Inspection
 from workbench.runs.labels import MAX_CHARACTERS, SUGGESTED_CAUSES, Label
 from workbench.widgets.panel import Fields, Panel
 

@@ -3,8 +3,8 @@
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 
-from workbench.analysis.statistics import Comparison
-from workbench.experiments.inspection import SHOWN, Inspection
+from workbench.inspection.inspection import SHOWN, Inspection
+from workbench.metrics.statistics import Comparison
 
 CHANGES = ("fixed", "broken")
 

@@ -11,18 +11,18 @@ from typing import Any
 import traitlets
 from markupsafe import Markup
 
-from workbench.analysis.statistics import Comparison
 from workbench.captioning.captions import Caption, caption
 from workbench.datasets import load_dataset
 from workbench.datasets.catalog import BENCHMARKS
 from workbench.display.case_view import evidence, python_for, two_runs
 from workbench.display.report import export
 from workbench.errors import InputError
-from workbench.experiments.inspection import SHOWN, Case, Inspection, deciding_metrics
-from workbench.experiments.predictions import run_of_predictions
-from workbench.experiments.questions import answer_of, asked_with, run_questions
+from workbench.inspection.inspection import SHOWN, Case, Inspection, deciding_metrics
+from workbench.metrics.statistics import Comparison
 from workbench.models import DEFAULT_MODEL, Model, Watch
 from workbench.runs.loading import load_run, runs_on_offer
+from workbench.runs.predictions import run_of_predictions
+from workbench.runs.questions import answer_of, asked_with, run_questions
 from workbench.runs.run import Run
 from workbench.runs.runner import Progress
 from workbench.runs.settings import title_of
@@ -105,7 +105,7 @@ class InspectorPanel(Panel):
 
     def on_metric(self, argument: str) -> None:
         run, metric = self._inspection.run, self.drafts["metric"]
-        self.task.require_idle(OPENING)
+        self.background.require_idle(OPENING)
         self._open(lambda watch: Inspection(run, metric), self._source)
 
     def on_compare(self, argument: str) -> None:
@@ -136,7 +136,7 @@ class InspectorPanel(Panel):
                 report(progress)
 
         self._is_surveyed = False
-        self.task.start(
+        self.background.start(
             "Examining", survey, lambda _: setattr(self, "_is_surveyed", True), lane=_SURVEY, gives_way=True
         )
 
@@ -156,7 +156,7 @@ class InspectorPanel(Panel):
             self._studio_case = case  # the list may have moved on to another, or to none
             self._set_studio(self._studios.setdefault(key, studio))
 
-        self.task.start("Opening the studio", lambda watch: self._studios.get(key) or make_studio(watch), show)
+        self.background.start("Opening the studio", lambda watch: self._studios.get(key) or make_studio(watch), show)
 
     def on_back(self, argument: str) -> None:
         self._set_studio(None)
@@ -166,7 +166,7 @@ class InspectorPanel(Panel):
 
     def on_explain(self, how: str) -> None:
         sql, model = self._case.prediction or "", self._model or self._inspection.run.settings.get("model")
-        self.task.start(
+        self.background.start(
             "Explaining",
             lambda watch: caption(sql, model, watch=watch.afresh(how == "afresh")),
             lambda made: self._captions.update({sql: made}),
@@ -182,15 +182,15 @@ class InspectorPanel(Panel):
         inspection = self._inspection
         # A new name each time, since an earlier export may have been edited.
         path = Path(f"inspection-{inspection.run.id[:6]}-{datetime.now():%Y%m%d-%H%M%S}.{ending}").resolve()
-        self.task.start(
+        self.background.start(
             "Exporting",
             lambda watch: export(inspection, path, watch),
-            lambda _: self.task.tell(f"Saved {path}"),
+            lambda _: self.background.tell(f"Saved {path}"),
             lane=_EXPORTING,
         )
 
     def render(self) -> str:
-        jobs = self.task.jobs
+        jobs = self.background.jobs
         return self._page(
             "inspector.html",
             **{"inspection": self.inspection, "case": self.case, "in_studio": self.studio and self._studio_case},
@@ -262,7 +262,7 @@ class InspectorPanel(Panel):
     @traitlets.observe("run")
     def _run_set(self, change: object) -> None:
         if (run := self.run) is not None and run is not self._expected and self._is_built:
-            self.task.stop(OPENING)
+            self.background.stop(OPENING)
             self._expected = run
             self._open(lambda watch: run)
 
@@ -295,7 +295,7 @@ class InspectorPanel(Panel):
             index, compared_with = self.example, self._compared_with if run is earlier else ""
             self.inspection = inspection
             for lane in (_CASE, _COMPARING):
-                self.task.stop(lane)
+                self.background.stop(lane)
             self.case, self._compared, self._compared_with = None, None, ""
             self._filters, self._page_number, self._expected = Filters(), 0, run
             self._set_studio(None)
@@ -309,7 +309,9 @@ class InspectorPanel(Panel):
             if self.run is self._expected:  # and not another that has been set meanwhile
                 self.run = self._expected = self.inspection.run if self.inspection else None
 
-        self.task.start(label or "Opening the run", prepare, show, undone=go_back, lane=OPENING, gives_way=not label)
+        self.background.start(
+            label or "Opening the run", prepare, show, undone=go_back, lane=OPENING, gives_way=not label
+        )
 
     def _compare(self, source: str) -> None:
         inspection = self._inspection
@@ -322,8 +324,8 @@ class InspectorPanel(Panel):
             if self._filters.show not in SHOWN:
                 self._filter(show=self._filters.show if compared else "wrong")
 
-        if source or self._compared or _COMPARING in self.task.jobs:
-            self.task.start("Comparing", compare, show, lane=_COMPARING, gives_way=True)
+        if source or self._compared or _COMPARING in self.background.jobs:
+            self.background.start("Comparing", compare, show, lane=_COMPARING, gives_way=True)
 
     def _listed(self) -> list[int]:
         return self._filters.apply(self._inspection, self._comparison)
@@ -336,12 +338,12 @@ class InspectorPanel(Panel):
 
     def _publish(self) -> None:
         """Start on the example that has been asked for."""
-        inspection, index, job = self.inspection, self.example, self.task.jobs.get(_CASE)
+        inspection, index, job = self.inspection, self.example, self.background.jobs.get(_CASE)
         if inspection is None or inspection.run != self.run or (job and job.label == f"Opening #{index}"):
             return
         if index is None or (self.case and self.case.example.index == index):
             self.case = None if index is None else self.case
-            self.task.stop(_CASE)
+            self.background.stop(_CASE)
             return
 
         def prepare(watch: Watch) -> tuple[Case, Markup]:
@@ -357,7 +359,7 @@ class InspectorPanel(Panel):
 
         if index in (listed := self._listed()):
             self._page_number = listed.index(index) // PAGE
-        self.task.start(f"Opening #{index}", prepare, show, undone=go_back, lane=_CASE, gives_way=True)
+        self.background.start(f"Opening #{index}", prepare, show, undone=go_back, lane=_CASE, gives_way=True)
 
     def _set_studio(self, studio: Studio | None) -> None:
         if studio is not self.studio:

@@ -8,7 +8,7 @@ import traitlets
 
 from workbench.display.report import export
 from workbench.errors import InputError
-from workbench.experiments.inspection import Inspection
+from workbench.inspection.inspection import Inspection
 from workbench.models import Model
 from workbench.runs.run import Run
 from workbench.widgets.inspector.panel import OPENING, InspectorPanel, as_index, as_run
@@ -40,9 +40,9 @@ class Inspector(ipywidgets.VBox):
     @property
     def inspection(self) -> Inspection:
         """The run on show, with its diagnoses and labels."""
-        self.panel.task.wait(lane=OPENING)
+        self.panel.background.wait(lane=OPENING)
         if self.panel.inspection is None:
-            raise InputError(self.panel.task.error or "No run is open.")
+            raise InputError(self.panel.background.error or "No run is open.")
         return self.panel.inspection
 
     def export(self, path: str | os.PathLike[str]) -> None:

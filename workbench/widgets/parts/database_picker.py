@@ -10,10 +10,10 @@ from markupsafe import Markup
 
 from workbench.database import Database, UnclearFile, is_address
 from workbench.database.uploads import Upload
-from workbench.datasets.shelf import Shelf
 from workbench.errors import InputError
 from workbench.models import Watch
 from workbench.widgets.panel import Panel, Part, typed_path
+from workbench.widgets.state.shelf import Shelf
 
 
 class _Unclear(NamedTuple):
@@ -43,7 +43,7 @@ class DatabasePicker(Part):
     def choose(self, key: str) -> None:
         self.shelf.database(key)  # one that cannot be opened leaves the screen where it is
         if key != self.key:
-            self.task.allowed.clear()  # what was allowed was another database's
+            self.background.allowed.clear()  # what was allowed was another database's
         self.key = key
 
     def take_over(self, other: "DatabasePicker") -> None:
@@ -51,7 +51,7 @@ class DatabasePicker(Part):
         self.shelf, self.key = other.shelf, other.key
 
     def on_database(self, argument: str) -> None:
-        self.task.require_idle()
+        self.background.require_idle()
         self._unclear = None
         try:
             self.choose(key := self.drafts["database"])
@@ -97,7 +97,7 @@ class DatabasePicker(Part):
             self.choose(self.shelf.add(db))
             self._switched()
 
-        self.task.start("Opening the database", read, show)
+        self.background.start("Opening the database", read, show)
         self._unclear = None
 
     @property

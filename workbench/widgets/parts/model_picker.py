@@ -92,7 +92,7 @@ class ModelPicker(Part):
         address = fields.get("address", self._address).strip()
         if self._key and _server_of(address) != _server_of(self._address) and "key" not in fields:
             self._key, self._keys_cleared = "", self._keys_cleared + 1
-            self.task.tell("The API key was for another server, so it has been cleared.")
+            self.background.tell("The API key was for another server, so it has been cleared.")
         self._address = address
         self._key = self.drafts.pop("key", self._key).strip()
 

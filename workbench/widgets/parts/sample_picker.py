@@ -8,10 +8,10 @@ from markupsafe import Markup
 from workbench.datasets import Example
 from workbench.errors import WorkbenchError
 from workbench.files import shipped
-from workbench.methods.asking import Asking, changed_keywords
 from workbench.models import Watch
 from workbench.widgets.panel import Part
 from workbench.widgets.parts.model_picker import RECORDED_MODELS
+from workbench.widgets.state.asking import Asking, changed_keywords
 
 _IN_WORDS = {
     "pool": "these demonstrations",
@@ -54,7 +54,7 @@ class SamplePicker(Part):
         self._checked = None
 
     def _settle(self, checked: object, live: frozenset[str], why: str) -> None:
-        self.task.stop("samples")
+        self.background.stop("samples")
         self._checked, self._live, self._why = checked, live, why
 
     def _check(self, asked: Asking, samples: Sequence[Example]) -> None:
@@ -65,7 +65,7 @@ class SamplePicker(Part):
         changed = [_IN_WORDS.get(name, f"this {name}") for name in changed_keywords(asked.options)]
         why = f"no reply was recorded with {' and '.join(changed)}" if changed else "no reply was recorded"
         self._checked = asked, samples
-        self.task.start("", find, lambda live: self._settle(self._checked, live, why), lane="samples", aside=True)
+        self.background.start("", find, lambda live: self._settle(self._checked, live, why), lane="samples", aside=True)
 
     def _markup(self, question: str = "") -> Markup:
         return self._page("sample_picker.html", samples=self._samples, live=self._live, question=question)

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 from markupsafe import Markup
 
-from workbench.methods.trials import Trial, try_sql
 from workbench.sql.columns import Pair
 from workbench.sql.text import written_name
 from workbench.widgets.panel import Part, State
 from workbench.widgets.parts.sql_editor import as_database
+from workbench.widgets.state.trials import Trial, try_sql
 
 _ROWS = 5
 
@@ -23,7 +23,7 @@ class SchemaView(Part):
         if (db, table) in self._samples:
             self._samples = {key: rows for key, rows in self._samples.items() if key != (db, table)}
             return
-        self.task.start(
+        self.background.start(
             "",
             lambda watch: try_sql(db, f"SELECT * FROM {written_name(table)} LIMIT {_ROWS}", watch),
             lambda rows: setattr(self, "_samples", {**self._samples, (db, table): rows}),

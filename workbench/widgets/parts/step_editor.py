@@ -14,13 +14,13 @@ from workbench.annotation.step_queries import StepQuery
 from workbench.annotation.steps import Step, read_columns
 from workbench.database import Database
 from workbench.errors import InputError
-from workbench.methods.trials import Trial
-from workbench.methods.versions import Pieces
 from workbench.sql.columns import Names, Pair
 from workbench.sql.text import qualified_name
 from workbench.widgets.background import Busy
 from workbench.widgets.panel import Fields, Part, State
 from workbench.widgets.parts.sql_editor import as_database
+from workbench.widgets.state.trials import Trial
+from workbench.widgets.state.versions import Pieces
 
 Cards = list[tuple[str, Step]]  # each step under a key that stays with it when it moves
 
@@ -68,7 +68,7 @@ class StepEditor(Part):
         before, label = self.value, f"Deleted step {self._place(key) + 1}"
         self._edit([card for card in self._cards if card[0] != key], label)
         if self._screen is self:  # a screen has a history
-            self.task.tell(f"{label}.", lambda: setattr(self, "value", before))
+            self.background.tell(f"{label}.", lambda: setattr(self, "value", before))
 
     def on_move(self, argument: str) -> None:
         key, offset = argument.split()
@@ -121,7 +121,7 @@ class StepEditor(Part):
             self._edit(cards, label.format(at + 1))
 
     def _edit(self, cards: Cards, label: str) -> None:
-        self.task.tell("")  # an earlier Undo would take this edit with it
+        self.background.tell("")  # an earlier Undo would take this edit with it
         self._cards, self._last_edit = cards, label
         self.value = [step for _, step in cards]
 

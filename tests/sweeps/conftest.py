@@ -1,0 +1,1 @@
+from tests.runs.conftest import suites_built_once  # noqa: F401

@@ -1,1 +1,0 @@
-"""Why a query is wrong, and whether two runs differ."""

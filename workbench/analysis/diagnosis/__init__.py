@@ -1,6 +1,0 @@
-"""Why a prediction is wrong: the smallest edit toward the gold that makes it pass, named in a teacher's words."""
-
-from workbench.analysis.causes import CAUSES
-from workbench.analysis.diagnosis.repair import Change, Diagnosis, diagnose
-
-__all__ = ["CAUSES", "Change", "Diagnosis", "diagnose"]

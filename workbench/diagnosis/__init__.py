@@ -1,0 +1,1 @@
+"""Why a query is wrong: repairs, counter-examples, doubts about the gold, and the first wrong step."""

@@ -1,0 +1,85 @@
+"""The dialogue experiment: each turn is asked with the system's own earlier predictions as its history."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from workbench.datasets import Dataset, Example
+from workbench.datasets.sampling import dialogue_sample
+from workbench.dialogue.conversation import Conversation, check_options
+from workbench.dialogue.inputs import Situation, prompt_for
+from workbench.dialogue.turns import Turn
+from workbench.errors import DatasetError, InputError
+from workbench.metrics import judge as judge_query
+from workbench.models import Model, Watch
+from workbench.runs.judging import Judge
+from workbench.runs.kinds import Keywords, Kind, defaults_of
+from workbench.runs.result import Result, costs
+from workbench.runs.runner import Experiment
+from workbench.runs.settings import dataset_settings, model_settings, sample_settings
+from workbench.texts import edits
+
+
+def _experiment(data: Dataset, sample: int | None, sample_seed: int, model: Model, settings: Keywords) -> Experiment:
+    if not data.dialogues:
+        raise InputError(f"{data.name} holds single questions, not dialogues.")
+    if data.absent_databases:
+        raise DatasetError(f"A run needs every database. {data.notice}")
+    options, judge = _options(settings), Judge(data)
+
+    def solve(index: int, earlier: Sequence[Result], watch: Watch) -> Result:
+        example = data[index]
+        conversation = Conversation(data.database(example.db_id), model, **options)
+        conversation.replay((_as_a_turn(data[each.index], each) for each in earlier), watch)
+        first = turn = conversation.say(example.question, watch=watch)
+
+        def is_right(sql: str | None) -> bool:
+            return judge_query(example.sql, sql, conversation.db, "official").correct
+
+        if first.clarification:
+            # The simulated user knows the gold query, which makes this an upper bound.
+            right = (at for at, option in enumerate(first.clarification.options) if is_right(option.sql))
+            turn = conversation.answer(next(right, 0), watch=watch)
+        details = {
+            "confidence": round(first.confidence or 0.0, 4),
+            "asked": first.clarification is not None,
+            "ex_before": int(is_right(first.sql)),
+        }
+        return judge.result(
+            example, turn.sql, details, prompt=turn.prompt, reply=turn.calls[0].text, **costs(turn.calls)
+        )
+
+    named = {
+        **dataset_settings(data),
+        **sample_settings(sample, sample_seed),
+        **model_settings(model),
+        **_named(settings),
+    }
+    chains = [[turn.index for turn in turns] for turns in dialogue_sample(data.dialogues, sample, sample_seed)]
+    oracle = {"oracle": True} if options["threshold"] else {}
+    return Experiment(DIALOGUES.kind, named | oracle, chains, solve, str(data.path))
+
+
+def _as_a_turn(example: Example, result: Result) -> Turn:
+    settled_by = "the simulated user" if result.details["asked"] else ""
+    return Turn(example.question, result.prediction, result.details["confidence"], settled_by=settled_by)
+
+
+def _named(settings: Keywords) -> dict[str, Any]:
+    # A run that names no measure has the paper's, and one that names no checks has none.
+    unnamed = (("measure", "mean"), ("checks", False))
+    options = {name: value for name, value in _options(settings).items() if (name, value) not in unnamed}
+    return options | edits("dialogue", "methods", "models")
+
+
+def _options(settings: Keywords) -> dict[str, Any]:
+    options = DIALOGUES.completed(settings)
+    check_options(**options)
+    return options | {"threshold": float(options["threshold"])}
+
+
+def _first_prompt(data: Dataset, example: Example, settings: Keywords) -> str:
+    return prompt_for(Situation(data.database(example.db_id), [], example.question, settings["context"]))
+
+
+# A run asks for no clarification unless it is given a threshold, since the simulated user is an oracle.
+DIALOGUES = Kind("dialogues", defaults_of(Conversation, "db") | {"threshold": 0.0}, _experiment, _named, _first_prompt)

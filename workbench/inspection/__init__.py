@@ -1,0 +1,1 @@
+"""One run looked into: its cases, labels, corrected golds and stages."""

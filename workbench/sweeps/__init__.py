@@ -1,0 +1,1 @@
+"""Combinations of settings, their estimates and their tables."""

@@ -1,0 +1,1 @@
+"""What the screens remember between actions. Nothing here draws."""

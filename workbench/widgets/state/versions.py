@@ -1,0 +1,168 @@
+"""An answer as a user works on it: each edit makes a version, which knows the Python that leads to it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from workbench.annotation.step_queries import StepQuery
+from workbench.annotation.steps import Step, single_line, write_steps
+from workbench.methods.answer import Answer
+from workbench.methods.step_changes import step_changes
+from workbench.models import Watch
+from workbench.sql.text import one_line, with_line_breaks
+from workbench.widgets.state.asking import Asking
+
+Pieces = list[tuple[str, str]]  # (kept, removed or added; text)
+
+
+@dataclass(frozen=True, eq=False)
+class Version:
+    label: str = "Empty"
+    steps: tuple[Step, ...] = ()  # these two as the user has left them
+    sql: str = ""
+    answer: Answer | None = None  # the model's latest
+    asking: Asking | None = None  # what that was asked with
+    code: tuple[str, ...] = ()
+    parent: "Version | None" = None
+    sql_question: str = ""  # the question and the steps that `sql` was written for
+    sql_steps: tuple[Step, ...] = ()
+
+    @classmethod
+    def of(cls, answer: Answer, asking: Asking) -> "Version":
+        _ = answer.step_queries  # the database is asked now, and not while the screen is drawn
+        label, sql = f"{asking.options.title}: {answer.question}", with_line_breaks(answer.sql or "")
+        return cls(label, answer.steps, sql, answer, asking, asking.code(), None, answer.question, answer.steps)
+
+    @property
+    def question(self) -> str:
+        return self.answer.question if self.answer else ""
+
+    @property
+    def is_hand_edited(self) -> bool:
+        return one_line(self.sql) != one_line((self.answer and self.answer.sql) or "")
+
+    @property
+    def has_unapplied_edits(self) -> bool:
+        return self.answer is not None and self.steps != self.answer.steps
+
+    @property
+    def is_sql_stale(self) -> bool:
+        return bool(self.sql) and self.steps != self.sql_steps
+
+    @property
+    def step_queries(self) -> dict[Step, StepQuery]:
+        """Of the steps that are still as the answer has them."""
+        return dict(zip(self.answer.steps, self.answer.step_queries, strict=True)) if self.answer else {}
+
+    def is_undone_by_asking(self, question: str) -> bool:
+        """Whether asking this question would bring back steps that the user has changed."""
+        before = self.answer.before if self.answer else None
+        is_in_the_steps_alone = before is not None and before.question == question and before.steps != self.steps
+        return question == self.question and (self.has_unapplied_edits or is_in_the_steps_alone)
+
+    def with_sql(self, sql: str, question: str) -> "Version":
+        return replace(self, label="Edited the SQL", sql=sql, sql_question=single_line(question), sql_steps=self.steps)
+
+    def applied(self, asking: Asking, watch: Watch, upto: int | None = None) -> "Version":
+        """Have the SQL follow the steps as they are now. With `upto`, the model writes the later steps anew."""
+        answer, code = self.answer, self.code
+        if answer is None or asking != self.asking:
+            steps, sql = (answer.steps, answer.sql) if answer else ((), None)
+            answer = replace(asking.unasked(), steps=steps, sql=sql)
+            code = ("import dataclasses", *asking.code())
+            code += (f"answer = dataclasses.replace(answer, sql={sql!r}, steps=tuple({_python(steps)}))",)
+        edited = answer.edit(self.steps, upto=upto, watch=watch)
+        label = "Applied the edits" if self.has_unapplied_edits else "Wrote SQL from the steps"
+        return replace(
+            Version.of(edited, replace(asking, question=edited.question)),
+            label=f"Continued from step {upto}" if upto else label,
+            code=(*code, f"answer = answer.edit({_python(self.steps)}{f', upto={upto}' if upto else ''})"),
+        )
+
+    def sql_upto(self, count: int, asking: Asking, watch: Watch) -> str | None:
+        """A step's partial query. The model writes one only where the answer's SQL has none for it."""
+        step = self.steps[count - 1]
+        if sql := self.step_queries.get(step, StepQuery(step.sql)).sql:
+            return sql
+        return asking.unasked().revise(self.steps[:count], final=True, watch=watch).sql
+
+    def python(self, db_code: str) -> str:
+        run = "db.run(answer.sql)" if self.answer and not self.is_hand_edited else f"db.run({self.sql!r})"
+        return "\n".join(["import workbench as wb\n", *(self.code or [f"db = {db_code}"]), run])
+
+
+def _python(steps: Sequence[Step]) -> str:
+    arguments = (
+        f"{step.question!r}, {list(step.columns)!r}" if step.columns else repr(step.question) for step in steps
+    )
+    return "[\n" + "".join(f"    wb.Step({each}),\n" for each in arguments) + "]"
+
+
+class Effect(NamedTuple):
+    """What an edit changed. A part that stayed the same has no pieces."""
+
+    question: Pieces
+    steps: dict[Step, Pieces]
+    sql: Pieces
+
+
+def effect_of(answer: Answer | None) -> Effect:
+    if answer is None or (before := answer.before) is None:
+        return Effect([], {}, [])
+
+    def difference(old: str | None, new: str | None) -> Pieces:
+        return word_diff(old or "", new or "") if old != new else []
+
+    origins = step_changes(before.steps, answer.steps, {}).origins
+    olds = ("" if origin is None else before.steps[origin].question for origin in origins)
+    steps = {step: difference(old, step.question) for step, old in zip(answer.steps, olds, strict=True)}
+    return Effect(difference(before.question, answer.question), steps, difference(before.sql, answer.sql))
+
+
+class Changes(NamedTuple):
+    steps: Pieces
+    sql: Pieces
+
+
+@dataclass
+class History:
+    """Every version, in the order made. An edit after an undo loses none of them."""
+
+    versions: list[Version] = field(default_factory=list)
+    current: Version = field(default_factory=Version)
+    is_typing: bool = False
+
+    def add(self, version: Version, is_typed: bool = False) -> None:
+        """Typing that goes on in one place makes one version, not one for each key."""
+        goes_on = is_typed and self.is_typing and self.versions[-1] is self.current
+        parent = self.versions.pop().parent if goes_on and version.label == self.current.label else self.current
+        self.current, self.is_typing = replace(version, parent=parent), is_typed
+        self.versions.append(self.current)
+
+    def go_to(self, version: Version | None) -> None:
+        self.current, self.is_typing = version or self.current, False
+
+    @property
+    def later(self) -> Version | None:
+        """Where Redo leads."""
+        return next((later for later in reversed(self.versions) if later.parent is self.current), None)
+
+
+def changes(version: Version) -> Changes | None:
+    if version.parent is None:
+        return None
+    before, after = (write_steps(each.steps, with_columns=True).rstrip() for each in (version.parent, version))
+    return Changes(word_diff(before, after), word_diff(version.parent.sql, version.sql))
+
+
+def word_diff(before: str, after: str) -> Pieces:
+    old, new = (re.findall(r"\s*\w+|\s*\S|\s+", text) for text in (before, after))
+    pieces = []
+    for operation, old_start, old_end, new_start, new_end in SequenceMatcher(
+        None, old, new, len(old) > 2000
+    ).get_opcodes():
+        pieces.append(("kept" if operation == "equal" else "removed", "".join(old[old_start:old_end])))
+        pieces.append(("added", "" if operation == "equal" else "".join(new[new_start:new_end])))
+    return [(kind, text) for kind, text in pieces if text]
