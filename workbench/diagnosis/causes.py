@@ -17,3 +17,16 @@ CAUSES = (
     *(MISSING_OUTPUT, EXTRA_OUTPUT, OUTPUT_FORMAT, ORDERING, DISTINCT),
     *(INVALID_SQL, NO_SQL, UNEXPLAINED, *OF_THE_BENCHMARK, CORRECT),
 )
+FAMILIES = {
+    "tables and joins": (SET_OPERATION, WRONG_TABLE, MISSING_JOIN, EXTRA_JOIN, WRONG_JOIN),
+    "conditions and values": (WRONG_DATE, WRONG_VALUE, MISSING_CONDITION, WRONG_CONDITION, EXTRA_CONDITION),
+    "calculation": (WRONG_WINDOW, ARITHMETIC, WRONG_AGGREGATE, GROUPING),
+    "what is shown": (WRONG_COLUMN, MISSING_OUTPUT, EXTRA_OUTPUT, OUTPUT_FORMAT, ORDERING, DISTINCT),
+    "no valid query or no small repair": (INVALID_SQL, NO_SQL, UNEXPLAINED),
+    "the benchmark": OF_THE_BENCHMARK,
+}
+
+
+def family_of(cause: str) -> str:
+    """A cause that the user has made up is a family by itself."""
+    return next((family for family, members in FAMILIES.items() if cause in members), cause)

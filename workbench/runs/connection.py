@@ -42,6 +42,13 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         # Of the workbench that started the run. Only 0.1.0 has written the formats before this one.
         "ALTER TABLE run ADD COLUMN version TEXT NOT NULL DEFAULT '0.1.0'",
     ),
+    (
+        # From this format on, a result's record holds its trace. `key` tells what a diagnosis was worked out from.
+        """CREATE TABLE diagnosis (
+            run_id TEXT NOT NULL, example INTEGER NOT NULL, key TEXT NOT NULL, record TEXT NOT NULL,
+            PRIMARY KEY (run_id, example, key)
+        )""",
+    ),
 )
 _SECONDS_TO_WAIT_FOR_A_WRITER = 60
 
