@@ -11,10 +11,10 @@ import json
 from pathlib import Path
 from typing import Any
 
-import workbench as wb
-from workbench.methods.answer import stored_answer
-from workbench.methods.options import Options
 from workbench.methods.settings import settings_for
+
+import workbench as wb
+from workbench.methods.options import Options
 
 
 def steps_of(listed: list[Any]) -> list[wb.Step]:

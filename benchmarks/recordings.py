@@ -20,7 +20,8 @@ from workbench.datasets import Example, load_dataset
 from workbench.dialogue.conversation import Conversation
 from workbench.files import shipped
 from workbench.methods import METHODS
-from workbench.methods.answer import Answer, ask
+from workbench.methods.answer import Answer
+from workbench.methods.asking import ask
 from workbench.models import DEFAULT_MODEL, SMALL_MODEL, Model, load_model
 from workbench.models.recorded import Recorder
 
@@ -85,7 +86,7 @@ def dialogue_jobs(model: Model) -> list[Job]:
 
 
 RECORDINGS: dict[str, Callable[[Model], list[Job]]] = {
-    **{method: partial(method_jobs, method) for method in METHODS},
+    **{method: partial(method_jobs, method) for method in METHODS if method != "explore"},
     "captions": caption_jobs,
     "dialogues": dialogue_jobs,
 }

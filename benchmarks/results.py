@@ -58,6 +58,7 @@ def questions() -> Results:
     more_on_40["vote"] = {"method": wb.methods.vote("grounded")}
     intercol = methods(["qdecomp_intercol"], model=SMALL)
     on_bird = methods(["grounded"]) | methods(["grounded"], "-without-evidence", evidence=False)
+    on_bird |= methods(["explore"])
     spider = {"dataset": "spider", "method": "qdecomp_intercol"}
     return {
         **folder("spider-100", published | methods(["grounded"]) | more_sets, **spider, sample=100),
@@ -99,13 +100,16 @@ def dialogues() -> Results:
     ablations: Results = {"no-history": {"context": "none"}, "no-constraints": {"constraints": False}}
     trained = {name: {"model": f"hf:{name}"} for name in ("t5-sparc", "t5-sparc-from-scratch")}
     sparc, cosql = (
-        {"kind": "dialogues", "dataset": name, "sample": 100, "checks": False} for name in ("sparc", "cosql")
+        {"kind": "dialogues", "dataset": name, "sample": 100, "method": "conversadb", "checks": False}
+        for name in ("sparc", "cosql")
     )
-    measures: Results = {"state-mean": {"measure": "mean"}, "checks": {"checks": True}}
+    measures: Results = {"state-mean": {"measure": "mean"}}
+    default = {"method": "grounded", "checks": True}
+    usual: Results = {"grounded": default, f"grounded-clarification-{THRESHOLD:g}": default | {"threshold": THRESHOLD}}
     small = {"model": SMALL, "measure": "mean"}
     return {
-        **folder("sparc-100", main | measures | asking(THRESHOLD), **sparc),
-        **folder("cosql-100", main | measures | asking(THRESHOLD), **cosql),
+        **folder("sparc-100", usual | main | measures | asking(0.84), **sparc),
+        **folder("cosql-100", usual | main | measures | asking(0.84), **cosql),
         **folder("sparc-100", trained, **sparc, measure="mean"),
         **folder("sparc-100", main | ablations | asking(0.84, 0.9, 0.95, 1), **sparc, **small),
         **folder("cosql-100", main | asking(0.84), **cosql, **small),

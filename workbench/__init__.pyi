@@ -22,8 +22,8 @@ from .errors import QueryError as QueryError
 from .errors import WorkbenchError as WorkbenchError
 from .inspection.inspection import Inspection as Inspection
 from .methods.answer import Answer as Answer
-from .methods.answer import ask as ask
-from .methods.answer import prepare as prepare
+from .methods.asking import ask as ask
+from .methods.asking import prepare as prepare
 from .methods.replies import extract_sql as extract_sql
 from .methods.step_replies import read_steps as read_steps
 from .methods.task import Task as Task

@@ -23,6 +23,10 @@ class DatabaseBusy(DatabaseError):
     """A database that cannot be read just now, as when another process has locked it. It says nothing of the query."""
 
 
+class DatabaseChanged(DatabaseBusy):
+    """A database whose rows are no longer those that the work began with."""
+
+
 class QueryError(WorkbenchError):
     """A query that failed, was refused or went past a limit."""
 

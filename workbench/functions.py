@@ -16,6 +16,7 @@ from workbench.errors import PASSING, InputError, Stopped
 
 Function = Callable[..., Any]
 
+_LONGEST_NAMED_VALUE = 25
 _FILE = "__named_on_its_own__"  # marks a module that `file.py:function` has loaded
 _PACKAGE = Path(__file__).parent
 _LIBRARIES = (_PACKAGE, Path(sysconfig.get_path("stdlib")))
@@ -45,8 +46,12 @@ def name_of(function: Function | str, table: Mapping[str, Any] | None = None) ->
     if ours := [name for name, each in (table or {}).items() if each is function]:
         return ours[0]
     if isinstance(function, partial):
-        plain = {k: v for k, v in function.keywords.items() if isinstance(v, int | float | str) and len(str(v)) < 20}
-        return name_of(function.func, table) + f"({', '.join(f'{k}={v!r}' for k, v in plain.items())})" * bool(plain)
+        given = {k: f"{k}={name_of(v) if callable(v) else repr(v)}" for k, v in function.keywords.items()}
+        plain = [
+            text for name, text in given.items() if len(text) < len(name) + _LONGEST_NAMED_VALUE and "<" not in text
+        ]
+        name = name_of(function.func, table)
+        return f"{name}({', '.join(plain)})" if plain or name in (table or {}) else name
     name = getattr(function, "__name__", type(function).__name__).strip("<>")
     return f"{name} (yours)" if name in (table or {}) else name
 

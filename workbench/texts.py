@@ -12,7 +12,7 @@ from workbench.files import write_text
 
 _PACKAGE = Path(__file__).parent
 _SHIPPED = _PACKAGE / "texts.json"
-_PACKAGES = ("captioning", "dialogue", "methods", "models")
+_PACKAGES = ("captioning", "dialogue", "methods")
 
 
 def edits(*packages: str) -> dict[str, str]:

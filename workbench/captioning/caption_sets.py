@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from statistics import mean
 from typing import TYPE_CHECKING, Any
@@ -15,11 +16,12 @@ from workbench.datasets.finding import described
 from workbench.datasets.sampling import sampled
 from workbench.errors import InputError
 from workbench.files import write_text
-from workbench.methods.answer import ask
+from workbench.methods.asking import ask
+from workbench.methods.transcript import Transcript
 from workbench.metrics import judge
 from workbench.models import Model, Watch, load_model
 from workbench.runs.loading import load_run
-from workbench.runs.result import Result, costs
+from workbench.runs.result import Result, traced
 from workbench.runs.run import Run
 from workbench.runs.runner import Experiment, Progress, execute
 from workbench.runs.settings import model_settings, sample_settings
@@ -157,7 +159,8 @@ class CaptionSet:
 def _captioned(
     example: Example, data: Dataset, model: Model, scorer: MetricModels, round_trip: bool, watch: Watch
 ) -> Result:
-    made = refine(example.sql, model, watch)
+    transcript = Transcript(model, watch)
+    made = refine(example.sql, transcript)
     six = [*made.init, *made.final]
     each = [scorer.against_each(text, [example.question]) for text in six]
     scores = {metric: [round(scored[metric][0], 4) for scored in each] for metric in each[0]}
@@ -165,11 +168,11 @@ def _captioned(
     order = sorted(
         range(len(six)), key=lambda at: (six[at] in six[at + 1 :], -mean(s[at] for s in scores.values()), -at)
     )
-    kept, calls, trips = order[:CAPTIONS], list(made.calls), {}
+    kept, trips = order[:CAPTIONS], {}
     for place in kept if round_trip and example.db_id in data.database_paths else ():
         answer = ask(six[place], data.database(example.db_id), "standard", model, watch=watch)
-        trips[str(place)] = judge(example.sql, answer.sql, answer.settings.db).correct
-        calls += answer.calls
+        trips[str(place)] = judge(example.sql, answer.sql, answer.task.db).correct
+        transcript.add(*(replace(call, stage="round trip") for call in answer.trace.calls))
     details = {
         **{stage: getattr(made, stage) for stage in STAGES},
         "faulted": made.faulted,
@@ -178,9 +181,7 @@ def _captioned(
         "round_trips": trips,
     }
     verdicts = {"round_trip": round(mean(trips.values()), 4)} if trips else {}
-    return Result(
-        example.index, six[kept[0]], verdicts, (), made.prompt, made.calls[0].text, details=details, **costs(calls)
-    )
+    return Result(example.index, six[kept[0]], verdicts, details=details, **traced(transcript.trace))
 
 
 def _six(details: Mapping[str, Any]) -> list[str]:

@@ -4,16 +4,22 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
-from numbers import Integral
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from workbench.annotation.steps import single_line
+from workbench.arguments import checked
 from workbench.datasets import Dataset, Example, load_dataset
 from workbench.errors import InputError, SqlParseError, check_choice
 from workbench.methods.options import check_pool
+from workbench.methods.prompts import send
 from workbench.methods.replies import without_thinking
 from workbench.methods.templating import fill
+from workbench.methods.trace import Trace
+from workbench.methods.transcript import Transcript
 from workbench.models import Model, Reply, Request, Watch, load_model
+from workbench.models.chat import answers_after
 from workbench.retrieval.retriever import RETRIEVERS, Retriever
 from workbench.retrieval.vectors import LAYERS
 from workbench.sql.parse import MAX_CHARACTERS
@@ -23,7 +29,7 @@ from workbench.sql.text import close_operators, one_line
 MAX_SHOTS = 64
 
 _CAPTION_TOKENS = 80
-_CHAT_INSTRUCTION = "Write only the question for the last SQL query below, on one line, with no commentary."
+_CHAT_INSTRUCTION = "You put SQL queries into words. Reply with the question that the query answers, on one line."
 _LABEL = re.compile(r"^[\s#*>-]*(?:question|caption)\s*\**:[\s*]*", re.I)
 
 
@@ -35,6 +41,7 @@ class Caption:
     demonstrations: tuple[Example, ...] = field(repr=False)  # best first
     request: Request = field(repr=False)
     reply: Reply = field(repr=False)
+    trace: Trace = field(repr=False)
 
     @property
     def prompt(self) -> str:
@@ -68,16 +75,17 @@ def caption(
         chosen = _demonstrations(sql, shots, pool, retriever, seed, layer)
     except SqlParseError:
         retriever, chosen = "bm25", _demonstrations(sql, shots, pool, "bm25", seed, layer)
-    request = caption_request(sql, chosen)
-    reply = load_model(model).complete(request, watch or Watch())
-    return Caption(read_caption(reply.text), sql, retriever, tuple(chosen), request, reply)
+    request, transcript = caption_request(sql, chosen), Transcript(load_model(model), watch or Watch())
+    reply = send(transcript, request, stage="caption")
+    return Caption(read_caption(reply.text), sql, retriever, tuple(chosen), request, reply, transcript.trace)
 
 
 def caption_request(sql: str, demonstrations: Sequence[Example]) -> Request:
     # The best example goes last, nearest to the query.
     pairs = [(shown_sql(example.sql), single_line(example.question)) for example in demonstrations[::-1]]
     prompt = fill("caption", demonstrations=pairs, sql=sql).rstrip()
-    return Request(prompt, _CAPTION_TOKENS, ("\n", "\nSQL:"), instruction=_CHAT_INSTRUCTION)
+    answers = answers_after("Question:", prompt)
+    return Request(prompt, _CAPTION_TOKENS, ("\n", "\nSQL:"), instruction=_CHAT_INSTRUCTION, answers=answers)
 
 
 def read_caption(reply: str) -> str:
@@ -102,12 +110,10 @@ def shown_sql(sql: str) -> str:
 
 
 def check_retrieval(shots: Any, retriever: str, seed: Any, layer: str) -> None:
-    if not isinstance(seed, Integral):
-        raise InputError(f"seed is a whole number, not {seed!r}.")
+    checked("seed", seed, int)
     check_choice("retriever", retriever, RETRIEVERS)
     check_choice("graph layer", layer, LAYERS)
-    if not isinstance(shots, Integral) or not 0 <= int(shots) <= MAX_SHOTS:
-        raise InputError(f"shots is a whole number from 0 to {MAX_SHOTS}, not {shots!r}.")
+    checked("shots", shots, Annotated[int, Field(ge=0, le=MAX_SHOTS)])
 
 
 @lru_cache(maxsize=8)

@@ -15,7 +15,7 @@ from workbench.metrics.measures import Metrics
 from workbench.models import Model, Watch, load_model
 from workbench.runs.kinds import Keywords, Kind, defaults_of
 from workbench.runs.launching import launch
-from workbench.runs.result import Result, costs
+from workbench.runs.result import Result, traced
 from workbench.runs.run import Run
 from workbench.runs.runner import Experiment, Progress
 from workbench.runs.settings import model_settings, sample_settings
@@ -61,8 +61,7 @@ def _experiment(data: Dataset, sample: int | None, sample_seed: int, model: Mode
         verdicts, counts = _scores(made.text, example, scorer)
         shown = [each.index for each in made.demonstrations]
         details = {"query_type": query_type(example.sql), "demonstrations": shown, **counts}
-        spent = costs([made.reply])
-        return Result(index, made.text or None, verdicts, (), made.prompt, made.reply.text, details=details, **spent)
+        return Result(index, made.text or None, verdicts, details=details, **traced(made.trace))
 
     named = {**described(data), **sample_settings(sample, sample_seed), **model_settings(model), **named}
     chains = [[example.index] for example in sampled(data, sample, sample_seed)]

@@ -12,17 +12,19 @@ from typing import Any, NamedTuple
 from workbench.annotation.steps import single_line
 from workbench.captioning.captions import shown_sql
 from workbench.errors import ModelError
+from workbench.methods.prompts import send
 from workbench.methods.replies import without_thinking
 from workbench.methods.templating import fill
-from workbench.models import Model, Reply, Request, Watch
-from workbench.models.protocol import follows_grammars
+from workbench.methods.transcript import Transcript
+from workbench.models import Request
+from workbench.models.chat import answers_after
 
 STAGES = ("init", "feedback", "final")
 CAPTIONS = 3
 ATTEMPTS = 3
 
 _TOKENS = 400
-_CHAT_INSTRUCTION = "Write only the JSON object for the last SQL query below."
+_CHAT_INSTRUCTION = "Reply with one JSON object, in the form of your earlier replies."
 
 
 class _Field(NamedTuple):
@@ -43,23 +45,21 @@ class Refinement:
     feedback: list[str]
     faulted: list[bool]
     final: list[str]  # a caption that was not faulted stands as it was
-    prompt: str
-    calls: tuple[Reply, ...]
 
 
-def refine(sql: str, model: Model, watch: Watch) -> Refinement:
+def refine(sql: str, model: Transcript) -> Refinement:
     """A reply that is not in the layout is asked for again, with the reason. Raises ModelError if none is."""
     sql = shown_sql(sql)
-    calls: list[Reply] = []
 
     def ask(template: str, fields: Mapping[str, _Field], **values: str) -> list[Any]:
         prompt, problem = fill(template, sql=sql, **values), ""
-        grammar = _grammar(fields) if follows_grammars(model) else ""
+        grammar = _grammar(fields) if model.follows_grammars else ""
         request = Request("", _TOKENS, ("\nSQL:",), grammar, instruction=_CHAT_INSTRUCTION)
+        request = replace(request, answers=answers_after("JSON:", prompt))
         for _ in range(ATTEMPTS):
-            calls.append(model.complete(replace(request, prompt=f"{prompt}JSON:"), watch))
+            reply = send(model, replace(request, prompt=f"{prompt}JSON:"), stage=template)
             try:
-                return _read(calls[-1].text, fields)
+                return _read(reply.text, fields)
             except ValueError as error:
                 problem = str(error)
                 prompt += f"Note: an earlier answer was rejected, because {problem}.\n"
@@ -73,7 +73,7 @@ def refine(sql: str, model: Model, watch: Watch) -> Refinement:
         for text, (review, is_faulted) in zip(init, reviews, strict=True)
     ]
     feedback, faulted = map(list, zip(*reviews, strict=True))
-    return Refinement(init, feedback, faulted, final, f"{fill('draft', sql=sql)}JSON:", tuple(calls))
+    return Refinement(init, feedback, faulted, final)
 
 
 def is_copy(initial: str, refined: str) -> bool:

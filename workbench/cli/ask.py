@@ -37,7 +37,7 @@ def ask(
 ) -> None:
     """Print a model's steps and SQL for a question. The SQL is not run."""
     from workbench.annotation.steps import write_steps
-    from workbench.methods.answer import ask
+    from workbench.methods.asking import ask
     from workbench.models import Watch
 
     def show_and_stop(address: str, message: str) -> None:
@@ -60,8 +60,8 @@ def ask(
     if as_json:
         described = {
             "question": answer.question,
-            "method": answer.settings.method,
-            "model": answer.settings.model.id,
+            "method": answer.settings.name,
+            "model": answer.model.id,
             "source": answer.source,
             "steps": [vars(step) for step in answer.steps],
             "sql": answer.sql,
@@ -76,4 +76,4 @@ def ask(
         raise ModelError(f"{' '.join(answer.problems)} Add --json to see the reply.")
     typer.echo(answer.sql)
     remarks = [*answer.problems, *(finding.reason for finding in answer.findings)]
-    typer.echo(" ".join([f"({answer.source} reply from {answer.settings.model.id})", *remarks]), err=True)
+    typer.echo(" ".join([f"({answer.source} reply from {answer.model.id})", *remarks]), err=True)

@@ -16,7 +16,8 @@ from workbench.errors import InputError, ModelError
 from workbench.files import shipped, write_text
 from workbench.live_files import is_database
 from workbench.methods import METHODS
-from workbench.methods.answer import Answer, ask
+from workbench.methods.answer import Answer
+from workbench.methods.asking import ask
 from workbench.methods.options import DEFAULT_METHOD
 from workbench.models import Model, load_model
 from workbench.models.recorded import Recorder, Recording

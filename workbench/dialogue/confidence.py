@@ -1,13 +1,17 @@
 """How sure a turn is, from its tokens' probabilities and its result. docs/conversation.md gives the reasons."""
 
 import math
+import re
 from collections.abc import Sequence
+from itertools import accumulate
 from statistics import fmean
 
 from workbench.database import Database, Rows
 from workbench.dialogue.inputs import TURNS_REMEMBERED
 from workbench.dialogue.turns import Turn
 from workbench.methods.grounded.checks import findings
+from workbench.methods.replies import extract_sql
+from workbench.models import Reply, Token
 
 # `mean` is the ConversaDB paper's.
 MEASURES = ("joint", "mean")
@@ -25,6 +29,18 @@ def mean_probability(logprobs: Sequence[float]) -> float:
 def joint_probability(logprobs: Sequence[float]) -> float:
     """Sure tokens, such as those copied from the last query, do not make up for an unsure one."""
     return math.exp(sum(logprobs) / min(len(logprobs), _ROOT))
+
+
+def sql_tokens(reply: Reply) -> dict[int, Token]:
+    """The tokens of a reply's query, by their places. The steps, words and fences around it say nothing about it."""
+    if (sql := extract_sql(reply.text)) is None:
+        return {}
+    # The query was put on one line when it was read.
+    found = list(re.finditer(r"\s+".join(map(re.escape, sql.split())), reply.text))
+    start, stop = found[-1].span() if found else (0, len(reply.text))
+    ends = accumulate(len(token.text) for token in reply.tokens)
+    placed = enumerate(zip(reply.tokens, ends, strict=True))
+    return {at: token for at, (token, end) in placed if start < end < stop + len(token.text)}
 
 
 def finds_nothing(result: Rows) -> bool:

@@ -1,26 +1,33 @@
 """A conversation with a database. Each turn's SQL is run, read-only, since the next turn builds on its result."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from numbers import Real
 from pathlib import Path
+from typing import Any
 
 from workbench.annotation.steps import single_line
+from workbench.arguments import Share, checked
 from workbench.database import Database
+from workbench.datasets import Dataset
 from workbench.dialogue import saving
 from workbench.dialogue.clarification import agreement, clarification_of
 from workbench.dialogue.confidence import MEASURES, joint_confidence, mean_probability, said_lately
-from workbench.dialogue.generation import Generation
+from workbench.dialogue.generation import STATE_PROMPT, Generation
 from workbench.dialogue.inputs import CONTEXTS, Situation
 from workbench.dialogue.state import State, without_filter
 from workbench.dialogue.turns import Turn
 from workbench.errors import InputError, check_choice
 from workbench.methods.answer import checked_text
+from workbench.methods.asking import checked_evidence
+from workbench.methods.grounded.checks import findings
+from workbench.methods.options import DEFAULT_METHOD, Options
+from workbench.methods.task import Method
+from workbench.methods.trace import Trace
 from workbench.models import Model, Watch, load_model
 
 # docs/figures.md says how it was chosen, and how often it asks.
-THRESHOLD = 0.84
+THRESHOLD = 0.68
 MAX_TURNS = 10_000
 
 
@@ -30,6 +37,9 @@ class Conversation:
     `context` is what a turn is told of earlier ones: `state`, `utterances` or `none`. `measure` is how
     confidence is taken: `joint`, or the paper's `mean`. `checks` holds each query against the database's keys and
     stored values, as `grounded` does.
+
+    `method`, `evidence`, `pool` and `decoding` are as in `ask`, and a first turn is the answer that `ask` gives.
+    `method="conversadb"` is the paper's single prompt on every turn.
     """
 
     def __init__(
@@ -42,8 +52,14 @@ class Conversation:
         constraints: bool = True,
         measure: str = "joint",
         checks: bool = True,
+        method: Method | str = DEFAULT_METHOD,
+        evidence: str = "",
+        pool: Dataset | None = None,
+        decoding: Mapping[str, Any] | None = None,
     ) -> None:
         check_options(threshold, context, constraints, measure, checks)
+        options_for(method, constraints, checks, pool, decoding)
+        self.method, self.evidence, self.pool, self.decoding = method, checked_evidence(evidence), pool, decoding
         self.db, self.model = Database.of(db), load_model(model)
         if not self.db.schema.tables:
             raise InputError(f"The database {self.db.name} has no tables to ask about.")
@@ -55,6 +71,12 @@ class Conversation:
     @property
     def state(self) -> State:
         return self.turns[-1].state if self.turns else State()
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The keywords that make another conversation like it."""
+        names = ("threshold", "context", "constraints", "measure", "checks", "method", "evidence", "pool", "decoding")
+        return {name: getattr(self, name) for name in names}
 
     @property
     def can_undo(self) -> bool:
@@ -90,7 +112,7 @@ class Conversation:
         else:
             # CoSQL joins an exchange into one utterance in this way.
             again = self._generated(earlier, f"{last.utterance} | {choice}", 0, watch)
-            settled = replace(again, settled_by=str(choice), calls=last.calls + again.calls)
+            settled = replace(again, settled_by=str(choice), trace=Trace([*last.trace, *again.trace]))
         return self._keep(earlier, settled, watch)
 
     def remove_filter(self, text: str, *, watch: Watch | None = None) -> Turn:
@@ -124,8 +146,7 @@ class Conversation:
         return self
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        options = {name: getattr(self, name) for name in ("threshold", "context", "constraints", "measure", "checks")}
-        saving.write(Path(path).expanduser(), self.db, self.model.id, options, self.turns)
+        saving.write(Path(path).expanduser(), self.db, self.model.id, self.settings, self.turns)
 
     @classmethod
     def open(
@@ -133,10 +154,11 @@ class Conversation:
         path: str | os.PathLike[str],
         db: Database | str | os.PathLike[str] | None = None,
         model: Model | str | None = None,
+        **settings: Any,
     ) -> "Conversation":
-        """A saved conversation, on the database and the model that it names unless others are given."""
+        """A saved conversation, with the database, the model and the settings that it names unless others are given."""
         saved = saving.read(Path(path).expanduser())
-        return cls(db or saved.database(), model or saved.model, **saved.options).replay(saved.turns)
+        return cls(db or saved.database(), model or saved.model, **saved.settings(settings)).replay(saved.turns)
 
     def __repr__(self) -> str:
         return f"<Conversation with {self.db.name}: {len(self.turns)} turns>"
@@ -150,19 +172,22 @@ class Conversation:
         return turn
 
     def _generated(self, earlier: tuple[Turn, ...], utterance: str, threshold: float, watch: Watch) -> Turn:
-        situation = Situation(self.db, [turn.said for turn in earlier], utterance, self.context)
-        made = Generation(situation, self.model, self.constraints, self.checks, said_lately(earlier, utterance), watch)
+        situation = Situation(self.db, [turn.said for turn in earlier], utterance, self.context, self.evidence)
+        options = options_for(self.method, self.constraints, self.checks, self.pool, self.decoding)
+        made = Generation(situation, options, self.method == STATE_PROMPT, self.model, watch)
+        answer = made.answer
         turn = Turn(
             utterance,
-            made.sql,
+            answer.sql,
             before=situation.state,
-            prompt=made.request.prompt,
+            prompt=answer.prompt,
+            steps=answer.steps,
             model=self.model.id,
-            interventions=made.interventions,
-            findings=made.findings,
-            tables=tuple(situation.shown_db.schema.names),
+            interventions=tuple(each for each in answer.interventions if each.kind in ("spelling", "check")),
+            findings=tuple(findings(answer.sql, said_lately(earlier, utterance), self.db) if self.checks else ()),
+            tables=tuple(made.shown_db.schema.names) if made.shown_db else answer.tables,
         ).executed(self.db, watch)
-        sql, rows = made.sql, turn.result
+        sql, rows = answer.sql, turn.result
         if made.logprobs and self.measure == "joint":
             confidence, basis = joint_confidence(turn, made.logprobs, earlier, self.db), "joint"
         elif made.logprobs:
@@ -174,14 +199,22 @@ class Conversation:
         asked = None
         if sql and rows and confidence < threshold:
             asked = clarification_of(sql, rows, made.other_readings(), self.db, watch)
-        return replace(turn, confidence=confidence, basis=basis, clarification=asked, calls=made.transcript.replies)
+        return replace(turn, confidence=confidence, basis=basis, clarification=asked, trace=made.transcript.trace)
 
 
 def check_options(threshold: float, context: str, constraints: bool, measure: str, checks: bool) -> None:
     check_choice("measure", measure, MEASURES)
     check_choice("context", context, CONTEXTS)
-    if not isinstance(threshold, Real) or not 0 <= float(threshold) <= 1:
-        raise InputError(f"The threshold is a number from 0 to 1, not {threshold!r}.")
-    for name, value in {"constraints": constraints, "checks": checks}.items():
-        if not isinstance(value, bool):
-            raise InputError(f"{name} is true or false, not {value!r}.")
+    checked("threshold", threshold, Share)
+    checked("constraints", constraints, bool)
+    checked("checks", checks, bool)
+
+
+def options_for(
+    method: Method | str, constraints: bool, checks: bool, pool: Dataset | None, decoding: Mapping[str, Any] | None
+) -> Options:
+    """`constraints` and `checks` are switches of `grounded`."""
+    options = Options(DEFAULT_METHOD if method == STATE_PROMPT else method, pool=pool, decoding=decoding)
+    if not options.about.has_switches or (constraints and checks):
+        return options
+    return replace(options, switches={"constraints": constraints, "repair": checks, "pruning": checks})

@@ -4,19 +4,34 @@ from collections.abc import Sequence
 from typing import Any
 
 from workbench.datasets import Dataset, Example
+from workbench.datasets.finding import described
 from workbench.datasets.sampling import dialogue_sample
-from workbench.dialogue.conversation import Conversation, check_options
-from workbench.dialogue.inputs import Situation, prompt_for
+from workbench.dialogue.conversation import Conversation, check_options, options_for
+from workbench.dialogue.generation import STATE_PROMPT
+from workbench.dialogue.inputs import Situation, request_for
 from workbench.dialogue.turns import Turn
 from workbench.errors import DatasetError, InputError
+from workbench.methods.options import Options
+from workbench.methods.trace import as_json
 from workbench.metrics import judge as judge_query
 from workbench.models import Model, Watch
 from workbench.runs.judging import Judge
 from workbench.runs.kinds import Keywords, Kind, defaults_of
-from workbench.runs.result import Result, costs
+from workbench.runs.questions import evidence_for, named_evidence, users_functions
+from workbench.runs.result import Result, traced
 from workbench.runs.runner import Experiment
 from workbench.runs.settings import dataset_settings, model_settings, sample_settings
 from workbench.texts import edits
+
+# What a stored run means when it does not name a setting.
+_UNNAMED = {
+    "measure": "mean",
+    "checks": False,
+    "method": STATE_PROMPT,
+    "evidence": True,
+    "pool": None,
+    "decoding": None,
+}
 
 
 def _experiment(data: Dataset, sample: int | None, sample_seed: int, model: Model, settings: Keywords) -> Experiment:
@@ -28,7 +43,8 @@ def _experiment(data: Dataset, sample: int | None, sample_seed: int, model: Mode
 
     def solve(index: int, earlier: Sequence[Result], watch: Watch) -> Result:
         example = data[index]
-        conversation = Conversation(data.database(example.db_id), model, **options)
+        own: dict[str, Any] = options | {"evidence": evidence_for(example, options)}
+        conversation = Conversation(data.database(example.db_id), model, **own)
         conversation.replay((_as_a_turn(data[each.index], each) for each in earlier), watch)
         first = turn = conversation.say(example.question, watch=watch)
 
@@ -44,19 +60,18 @@ def _experiment(data: Dataset, sample: int | None, sample_seed: int, model: Mode
             "asked": first.clarification is not None,
             "ex_before": int(is_right(first.sql)),
         }
-        return judge.result(
-            example, turn.sql, details, prompt=turn.prompt, reply=turn.calls[0].text, **costs(turn.calls)
-        )
+        return judge.result(example, turn.sql, details, **traced(turn.trace))
 
     named = {
         **dataset_settings(data),
         **sample_settings(sample, sample_seed),
         **model_settings(model),
         **_named(settings),
+        **({"pool": described(options["pool"])} if options["pool"] else {}),
     }
     chains = [[turn.index for turn in turns] for turns in dialogue_sample(data.dialogues, sample, sample_seed)]
     oracle = {"oracle": True} if options["threshold"] else {}
-    return Experiment(DIALOGUES.kind, named | oracle, chains, solve, str(data.path))
+    return Experiment(DIALOGUES.kind, named | oracle, chains, solve, str(data.path), _functions(settings))
 
 
 def _as_a_turn(example: Example, result: Result) -> Turn:
@@ -65,21 +80,36 @@ def _as_a_turn(example: Example, result: Result) -> Turn:
 
 
 def _named(settings: Keywords) -> dict[str, Any]:
-    # A run that names no measure has the paper's, and one that names no checks has none.
-    unnamed = (("measure", "mean"), ("checks", False))
-    options = {name: value for name, value in _options(settings).items() if (name, value) not in unnamed}
-    return options | edits("dialogue", "methods", "models")
+    options = _options(settings)
+    method = options["method"]
+    options |= {"method": method if method == STATE_PROMPT else Options(method).name, "pool": None}
+    options["evidence"] = named_evidence(options["evidence"])
+    named = {name: value for name, value in options.items() if name not in _UNNAMED or value != _UNNAMED[name]}
+    return as_json(named) | edits("dialogue", "methods")
 
 
 def _options(settings: Keywords) -> dict[str, Any]:
     options = DIALOGUES.completed(settings)
-    check_options(**options)
+    check_options(*(options[name] for name in ("threshold", "context", "constraints", "measure", "checks")))
+    options_for(*(options[name] for name in ("method", "constraints", "checks", "pool", "decoding")))
     return options | {"threshold": float(options["threshold"])}
 
 
+def _functions(settings: Keywords) -> dict[str, Any]:
+    method = settings.get("method", STATE_PROMPT)
+    return {} if method == STATE_PROMPT else users_functions({"method": method})
+
+
 def _first_prompt(data: Dataset, example: Example, settings: Keywords) -> str:
-    return prompt_for(Situation(data.database(example.db_id), [], example.question, settings["context"]))
+    return request_for(Situation(data.database(example.db_id), [], example.question, settings["context"])).prompt
 
 
 # A run asks for no clarification unless it is given a threshold, since the simulated user is an oracle.
-DIALOGUES = Kind("dialogues", defaults_of(Conversation, "db") | {"threshold": 0.0}, _experiment, _named, _first_prompt)
+DIALOGUES = Kind(
+    "dialogues",
+    defaults_of(Conversation, "db") | {"threshold": 0.0, "evidence": True},
+    _experiment,
+    _named,
+    _first_prompt,
+    functions=_functions,
+)

@@ -1,24 +1,30 @@
 """What each back end is shown of the utterance, the conversation so far and the schema."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from workbench.annotation.alignment import name_words
+from workbench.annotation.demonstrations import Demonstration
 from workbench.annotation.steps import single_line
 from workbench.database import Database
-from workbench.database.values import mentioned_values
 from workbench.datasets import load_dataset
 from workbench.dialogue.periods import period_notes
 from workbench.dialogue.state import State, state_of
+from workbench.methods.grounded.linking import stored_values
+from workbench.methods.prompts import system_message
 from workbench.methods.relevance import narrowed
 from workbench.methods.schema_formats import shown_name, write_schema
 from workbench.methods.templating import fill
-from workbench.sql.text import literal, one_line, qualified_name
+from workbench.models import Request
+from workbench.sql.text import one_line, qualified_name
 
 CONTEXTS = {"state": "State", "utterances": "Earlier utterances alone", "none": "No history"}
 TURNS_REMEMBERED = 4
+_SQL_TOKENS = 200
+_STOP = ("\n", "\n###", "\n# ")
 
 
 class Said(NamedTuple):
@@ -39,6 +45,7 @@ class Situation:
     history: Sequence[Said]
     utterance: str
     context: str
+    evidence: str = ""
 
     @property
     def state(self) -> State:
@@ -61,16 +68,20 @@ class Situation:
     @property
     def shown_db(self) -> Database:
         """The database, or of a very wide one the tables that matter now."""
-        words = " ".join([*self.earlier_utterances, self.utterance])
+        words = " ".join([*self.earlier_utterances, self.utterance, self.evidence])
         return narrowed(self.db, words, self.state.tables if self.context == "state" else ())
 
 
-def prompt_for(situation: Situation) -> str:
-    """The bundled training dialogues, then this one, each under its schema."""
+def request_for(situation: Situation, examples: Sequence[Demonstration] = ()) -> Request:
+    """The bundled training dialogues, any `examples` of the user's, then this dialogue, each under its schema."""
     turns = _turns(situation.db, situation.topic, situation.utterance)
     if situation.context == "utterances":
         turns[-1]["earlier"] = situation.earlier_utterances
-    return _demonstrations(situation.context) + _block(situation.shown_db, turns)
+    own = [_turns(each.db, [(each.question, State(sql=each.sql))], "")[:-1] for each in examples]
+    shown = "".join(_block(each.db, asked) + "\n" for each, asked in zip(examples, own, strict=True))
+    prompt = _demonstrations(situation.context) + shown + _block(situation.shown_db, turns, situation.evidence)
+    answers = tuple(re.findall(r"(?m)^### (?:Next q|Q)uestion: .*\n(.+)", prompt))
+    return Request(prompt, _SQL_TOKENS, _STOP, instruction=system_message("sql", situation.db), answers=answers)
 
 
 def t5_input(situation: Situation) -> str:
@@ -119,8 +130,9 @@ def _turns(db: Database, ran: Sequence[tuple[str, State]], utterance: str) -> li
     ]
 
 
-def _block(db: Database, turns: list[dict[str, Any]]) -> str:
-    return fill("dialogue", schema=write_schema(db, "api_docs", lower_case=True), turns=turns)
+def _block(db: Database, turns: list[dict[str, Any]], evidence: str = "") -> str:
+    known = fill("evidence", evidence=single_line(evidence)) if evidence else ""
+    return fill("dialogue", schema=write_schema(db, "api_docs", lower_case=True) + known, turns=turns)
 
 
 def _notes(db: Database, utterance: str, states: Sequence[State]) -> Notes:
@@ -142,10 +154,7 @@ def _date_column(db: Database) -> str:
 
 @lru_cache(maxsize=1024)
 def _values(db: Database, utterance: str) -> list[str]:
-    return [
-        f"{_shown(db, table, column)} = {single_line(literal(value))}"
-        for table, column, value in (mentioned_values(db, utterance) if utterance else [])
-    ]
+    return stored_values(db, utterance, db.dialect.ignores_case) if utterance else []
 
 
 def _shown(db: Database, table: str, column: str) -> str:

@@ -7,14 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from workbench.database import Database, is_address
+from workbench.datasets.finding import described, find_dataset
 from workbench.datasets.reading import read_text
 from workbench.dialogue.clarification import Clarification, Option
 from workbench.dialogue.turns import Turn
 from workbench.errors import DatabaseError, InputError
 from workbench.files import reading, shipped, write_text
+from workbench.functions import name_of
+from workbench.methods import METHODS
 
 FORMAT = "workbench-conversation"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _KEPT = ("utterance", "sql", "confidence", "basis", "settled_by")
 
 
@@ -25,6 +28,14 @@ class Saved:
     model: str
     options: Mapping[str, Any]
     turns: list[Turn]
+
+    def settings(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        settings = {**self.options, **given}
+        if isinstance(method := settings.get("method"), dict):
+            raise InputError(f"The conversation was held with your method {method['yours']}. Pass it as `method`.")
+        if isinstance(pool := settings.get("pool"), dict):
+            settings["pool"] = find_dataset(pool, pool["path"])
+        return settings
 
     def database(self) -> Database:
         bundled = shipped("data").joinpath(*Path(self.places[0]).parts[-4:])
@@ -44,6 +55,11 @@ def write(path: Path, db: Database, model: str, options: Mapping[str, Any], turn
         }
         for turn in turns
     ]
+    method, pool = options["method"], options["pool"]
+    if callable(method):
+        name = name_of(method, METHODS)
+        method = name if name in METHODS else {"yours": name}
+    options = {**options, "method": method, "pool": pool and described(pool) | {"path": str(pool.path)}}
     head = {
         "format": FORMAT,
         "version": FORMAT_VERSION,
@@ -57,10 +73,8 @@ def write(path: Path, db: Database, model: str, options: Mapping[str, Any], turn
 def read(path: Path) -> Saved:
     with reading(path, "a saved conversation", FORMAT_VERSION, FORMAT) as content:
         database = content["database"]
-        options = {name: content["options"][name] for name in ("threshold", "context", "constraints")}
         # A conversation that names no measure has its turns and its threshold in the paper's.
-        options["measure"] = content["options"].get("measure", "mean")
-        options["checks"] = content["options"].get("checks", True)
+        options = {"measure": "mean", **content["options"]}
         turns = [_turn(stored) for stored in content["turns"]]
         return Saved(
             [database, str(path.parent / Path(database).name)],

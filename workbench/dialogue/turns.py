@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
+from workbench.annotation.steps import Step
 from workbench.database import Database, Rows
 from workbench.dialogue.clarification import Clarification
 from workbench.dialogue.inputs import Said
@@ -10,7 +11,7 @@ from workbench.dialogue.state import Change, State, changes, state_of
 from workbench.drawable import Drawable
 from workbench.errors import QueryError
 from workbench.methods.grounded.checks import Finding
-from workbench.methods.task import Intervention
+from workbench.methods.trace import Intervention, Trace
 from workbench.models import Reply, Watch
 
 if TYPE_CHECKING:
@@ -40,10 +41,15 @@ class Turn(Drawable):
     result: Rows | None = field(default=None, repr=False)
     tables: tuple[str, ...] = field(default=(), repr=False)  # those that the prompt showed
     prompt: str = field(default="", repr=False)
-    calls: tuple[Reply, ...] = field(default=(), repr=False)
+    steps: tuple[Step, ...] = field(default=(), repr=False)
+    trace: Trace = field(default=Trace(), repr=False)
     model: str = field(default="", repr=False)  # the id of the one that was called
     interventions: tuple[Intervention, ...] = field(default=(), repr=False)  # what the checks changed
     findings: tuple[Finding, ...] = field(default=(), repr=False)  # what they hold against the query as it stands
+
+    @property
+    def calls(self) -> tuple[Reply, ...]:
+        return tuple(call.reply for call in self.trace.calls)
 
     @property
     def rows(self) -> "pd.DataFrame | None":

@@ -1,31 +1,27 @@
-"""Asking a question, and editing or revising the steps of an answer. None of them runs the SQL."""
+"""An answer: running a method on a task, and editing, revising or replaying what it gave."""
 
-import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 from workbench.annotation.demonstrations import Demonstration
 from workbench.annotation.step_queries import StepQuery, step_queries
 from workbench.annotation.steps import Step, single_line, write_steps
-from workbench.database import Database
-from workbench.datasets import Dataset
 from workbench.drawable import Drawable
 from workbench.errors import InputError
-from workbench.functions import Function
 from workbench.methods import edits
 from workbench.methods.grounded.checks import Finding, findings
 from workbench.methods.grounded.review import Draft
-from workbench.methods.options import DEFAULT_METHOD, Options
-from workbench.methods.prompts import NEXT_EXAMPLE, send
+from workbench.methods.options import Options
+from workbench.methods.prompts import NEXT_EXAMPLE
 from workbench.methods.relevance import narrowed
+from workbench.methods.replay import Override, overrides_with
 from workbench.methods.replies import extract_sql, finished_sql, why_no_sql
-from workbench.methods.selection import Drawn
-from workbench.methods.settings import Settings, settings_for
 from workbench.methods.step_changes import step_changes
-from workbench.methods.task import Amended, Intervention, Method, Solution, Task
-from workbench.methods.transcript import Exchange, Transcript
+from workbench.methods.task import Task, solution_of
+from workbench.methods.trace import Call, Intervention, Trace
+from workbench.methods.transcript import Transcript
 from workbench.models import Model, Reply, Request, Token, Watch
 from workbench.sql.text import one_line
 
@@ -38,49 +34,83 @@ class Answer(Drawable):
     question: str
     steps: tuple[Step, ...]
     sql: str | None
-    prompt: str = field(repr=False)
-    reply: str = field(repr=False)
-    tokens: tuple[Token, ...] = field(repr=False)
-    cut_off: bool = field(repr=False)
-    interventions: tuple[Intervention, ...] = field(repr=False)
-    exchanges: tuple[Exchange, ...] = field(repr=False)
-    settings: Settings = field(repr=False, compare=False)
+    trace: Trace = field(repr=False)
+    task: Task = field(repr=False, compare=False)  # with the whole database
+    model: Model = field(repr=False, compare=False)
     tables: tuple[str, ...] = field(default=(), repr=False)  # those that the prompt showed
     before: "Answer | None" = field(default=None, repr=False, compare=False)  # the answer that this one is an edit of
     unmet: tuple[str, ...] = field(default=(), repr=False)  # where that edit did not reach the SQL
+    overrides: tuple[Override, ...] = field(default=(), repr=False, compare=False)  # the edits that it replays
 
     def __str__(self) -> str:
         return write_steps(self.steps, with_columns=True) + (self.sql or "(no SQL)")
 
     @property
+    def settings(self) -> Options:
+        return self.task.options
+
+    @property
+    def exchanges(self) -> tuple[Call, ...]:
+        """The calls of the trace, each with its `request` and `reply`."""
+        return self.trace.calls
+
+    @property
     def calls(self) -> tuple[Reply, ...]:
-        return tuple(exchange.reply for exchange in self.exchanges)
+        return tuple(call.reply for call in self.trace.calls)
+
+    @property
+    def interventions(self) -> tuple[Intervention, ...]:
+        return self.trace.interventions
+
+    @property
+    def prompt(self) -> str:
+        """Of the call that first wrote the SQL."""
+        return self._sources[0].request.prompt
+
+    @property
+    def reply(self) -> str:
+        return self._sources[0].reply.text
+
+    @property
+    def tokens(self) -> tuple[Token, ...]:
+        return self._sources[0].reply.tokens
+
+    @property
+    def cut_off(self) -> bool:
+        return self._sources[-1].reply.cut_off
+
+    @cached_property
+    def _sources(self) -> list[Call]:
+        return self.trace.sources(self.sql) or [Call("", Request(""), Reply(""))]
 
     @property
     def demonstrations(self) -> tuple[Demonstration, ...]:
-        return self.settings.demonstrations
+        """Those that a prompt showed."""
+        prompts = {call.request.prompt for call in self.trace.calls}
+        offered = self.task.demonstrations
+        return tuple(each for each in offered if any(each.question in text or each.sql in text for text in prompts))
 
     @property
     def has_steps(self) -> bool:
         """Whether its method writes steps, which can then be edited."""
-        return bool(self.settings.options.about.has_steps or self.steps)
+        return bool(self.settings.about.has_steps or self.steps)
 
     @property
     def has_columns(self) -> bool:
         """Whether its method's steps name their columns."""
-        known = self.settings.options.about.has_columns
+        known = self.settings.about.has_columns
         return any(step.columns for step in self.steps) if known is None else known
 
     @cached_property
     def step_queries(self) -> tuple[StepQuery, ...]:
         """For each step: its partial query, its places in `sql`, and where its columns and the query's differ."""
-        stand_alone = self.settings.options.about.steps_are_questions
-        return step_queries(self.steps, self.question, self.sql, self.settings.db, stand_alone)
+        stand_alone = self.settings.about.steps_are_questions
+        return step_queries(self.steps, self.question, self.sql, self.task.db, stand_alone)
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
         """What the database's keys and values hold against the SQL. Each has a `reason`, and perhaps `mended` SQL."""
-        return tuple(findings(self.sql, self.question, self.settings.db))
+        return tuple(findings(self.sql, self.question, self.task.db))
 
     @property
     def source(self) -> str:
@@ -92,7 +122,7 @@ class Answer(Drawable):
         """What the reply lacks, and where an edit did not reach the SQL, in words."""
         found = {
             "The reply was cut off at its length limit.": self.cut_off,
-            "The reply has no steps.": not self.steps and self.settings.options.about.has_steps,
+            "The reply has no steps.": not self.steps and self.settings.about.has_steps,
             why_no_sql(self.reply) or "The reply has no SQL.": self.sql is None,
             **{call.warning: True for call in self.calls if call.warning},
         }
@@ -108,12 +138,12 @@ class Answer(Drawable):
         """
         given = _listed(steps)
         if not self.has_steps:
-            raise InputError(f"The {self.settings.method} method has no steps to edit. Choose another method.")
+            raise InputError(f"The {self.settings.name} method has no steps to edit. Choose another method.")
         if not _checked_steps(given):
             raise InputError("There are no steps to write SQL from. Keep or add at least one.")
         if upto is not None and upto not in range(1, len(given) + 1):
             raise InputError(f"upto is the number of one of the steps, from 1, not {upto!r}.")
-        return _edited(self, given, upto, _transcript(self.settings, (watch or Watch()).afresh(fresh)))
+        return _edited(self, given, upto, self._transcript(watch, fresh))
 
     def revise(
         self, steps: Iterable[Step | str], final: bool = False, *, fresh: bool = False, watch: Watch | None = None
@@ -123,7 +153,7 @@ class Answer(Drawable):
         With `final` there are no more steps, and the last one replaces the question throughout the prompt. A line of
         chain-of-thought is no question by itself, so there all the lines together replace it.
         """
-        kept, about = _checked_steps(steps), self.settings.options.about
+        kept, about = _checked_steps(steps), self.settings.about
         question = self.question
         if final:
             if not kept:
@@ -134,127 +164,70 @@ class Answer(Drawable):
         if about.has_steps is False:
             if kept and not final:
                 raise InputError(
-                    f"The {self.settings.method} method has no steps to continue from. Choose another method."
+                    f"The {self.settings.name} method has no steps to continue from. Choose another method."
                 )
             kept = ()
-        task = replace(self.settings.task, question=question, steps=kept, final=final)
-        return _answer(replace(self.settings, task=task), _transcript(self.settings, (watch or Watch()).afresh(fresh)))
+        task = replace(self.task, question=question, steps=kept, final=final)
+        return answer_to(task, self._transcript(watch, fresh))
+
+    def replay(self, stage: str | int, /, *, watch: Watch | None = None, **fields: Any) -> "Answer":
+        """Run the method again with a note's `fields` replaced, or with another `result` for a tool.
+
+        `stage` is the name of a stage or a tool, or an event's position in `trace`. Calls that come out the same are
+        not made again. Earlier edits stay, unless they are of a later event.
+        """
+        overrides = overrides_with(self.overrides, self.trace, stage, fields)
+        watch = replace(watch or Watch(), known=self.trace.known)
+        transcript = Transcript(self.model, watch, self.settings.decoding, overrides)
+        answer = replace(answer_to(self.task, transcript), before=self, overrides=overrides)
+        if overrides[-1] not in transcript.used:
+            return replace(answer, unmet=("The edit was not used: this time the method did not come to that place.",))
+        return answer
+
+    def _transcript(self, watch: Watch | None, fresh: bool) -> Transcript:
+        return Transcript(self.model, (watch or Watch()).afresh(fresh), self.settings.decoding)
 
 
-def ask(
-    question: str,
-    db: Database | str | os.PathLike[str],
-    method: Method | str = DEFAULT_METHOD,
-    model: Model | str | None = None,
-    shots: int = 4,
-    schema_format: str = "api_docs",
-    seed: int = 0,
-    *,
-    pool: Dataset | None = None,
-    switches: Mapping[str, bool] | None = None,
-    selection: Function | str = "random",
-    evidence: str = "",
-    decoding: Mapping[str, Any] | None = None,
-    fresh: bool = False,
-    watch: Watch | None = None,
-    **more: Any,
-) -> Answer:
-    """Have a model write SQL for a question.
-
-    `method` is a name or a function `(task, model)`. `shots` demonstrations come from `pool`, by default the bundled
-    training questions; `selection` is `random`, `G1`, `G2`, `G3` or a function `(task, pool, k)`. `evidence` is outside
-    knowledge for the prompt. `decoding` sets `max_tokens`, `temperature` and a server's own fields. `fresh` asks again
-    though a reply is recorded or cached. `watch` receives the text as it streams, and can stop the call.
-    `descriptions=True` tells the model what the columns mean, where the database comes with that, as BIRD's do.
-    """
-    options = Options(method, shots, schema_format, seed, pool, switches, selection, decoding, **more)
-    settings = _checked(question, db, options, model, evidence)
-    return _answer(settings, _transcript(settings, (watch or Watch()).afresh(fresh)))
-
-
-def prepare(
-    question: str,
-    db: Database | str | os.PathLike[str],
-    *,
-    model: Model | str | None = None,
-    evidence: str = "",
-    **settings: Any,
-) -> tuple[Task, Transcript]:
-    """The `task` and the `model` that `ask` would give a method, for trying one a line at a time."""
-    checked = _checked(question, db, Options(**settings), model, evidence)
-    return _as_shown(checked.task), _transcript(checked, Watch())
-
-
-def stored_answer(
-    settings: Settings, steps: Iterable[Step], sql: str | None, prompt: str = "", reply: str = ""
-) -> Answer:
-    """An answer from a stored run, which can be revised without being asked again."""
-    return Answer(single_line(settings.task.question), tuple(steps), sql, prompt, reply, (), False, (), (), settings)
-
-
-def _checked(question: str, db: Any, options: Options, model: Model | str | None, evidence: str | None) -> Settings:
-    if not isinstance(evidence, str | None):
-        raise InputError(f"evidence is text, not {evidence!r:.80}.")
-    evidence = checked_text(evidence, "The evidence") if evidence and evidence.strip() else ""
-    return settings_for(single_line(checked_text(question, "The question")), db, options, model, evidence)
-
-
-def _transcript(settings: Settings, watch: Watch) -> Transcript:
-    return Transcript(settings.model, watch, settings.options.decoding or {}, dialect=settings.db.dialect)
-
-
-def _as_shown(task: Task) -> Task:
+def as_given(task: Task, transcript: Transcript) -> Task:
+    """The task as a method gets it. Of a very wide database it has the tables that its words may need."""
     listed = (table for step in task.steps for table, _ in step.columns)
-    return replace(task, db=narrowed(task.db, task.question, listed))
+    shown = narrowed(task.db, f"{task.said} {task.evidence}", listed)
+    return replace(task, db=shown, whole_db=task.db, transcript=transcript)
 
 
-def _answer(settings: Settings, transcript: Transcript) -> Answer:
-    task = _as_shown(settings.task)
-    returned = task.options.function(task, transcript)
-    if transcript.stopped:  # which an `except Exception` of the method's has hidden
-        raise transcript.stopped
-    steps, sql = _solution(returned, task)
-    if isinstance(returned, Amended):
-        prompt, reply, interventions = returned.prompt, returned.reply, returned.interventions
-    else:
-        prompt, reply, interventions = *_source_of(sql, transcript.exchanges), ()
+def answer_to(task: Task, transcript: Transcript) -> Answer:
+    """Run the task's method. Every question, turn and edit takes this way."""
+    given = as_given(task, transcript)
+    returned = task.options.function(given, transcript)
+    transcript.raise_if_stopped()
+    steps, sql = solution_of(returned, task)
+    trace = transcript.trace
+    if any(call.reply.cut_off for call in trace.calls):
+        reply = trace.sources(sql)[-1].reply
         if reply.cut_off and sql == extract_sql(reply.text):  # a user's method has read the text alone
             sql = finished_sql(reply)
-    if isinstance(task.demonstrations, Drawn):
-        settings = replace(settings, task=replace(settings.task, demonstrations=task.demonstrations.shown))
-    return Answer(
-        question=task.question,
-        steps=tuple(steps),
-        sql=sql,
-        prompt=prompt,
-        reply=reply.text,
-        tokens=reply.tokens,
-        cut_off=reply.cut_off,
-        interventions=interventions,
-        exchanges=tuple(transcript.exchanges),
-        settings=settings,
-        tables=tuple(task.db.schema.names),
-    )
+    return Answer(task.question, tuple(steps), sql, trace, task, transcript.model, tuple(given.db.schema.names))
 
 
 def _edited(before: Answer, given: list[Step | str], upto: int | None, transcript: Transcript) -> Answer:
-    settings, db = before.settings, before.settings.db
-    stand_alone = settings.options.about.steps_are_questions
+    db, stand_alone = before.task.db, before.settings.about.steps_are_questions
     changes = step_changes(before.steps, given, db.schema.names)
     edit = edits.carried(before.question, before.steps, before.sql, changes, db.schema.names, stand_alone, transcript)
     question, kept = checked_text(edit.question, "The edited question"), edit.steps[:upto]
     shown = edits.for_the_model(edit, changes)[:upto]
     if upto is None and stand_alone and single_line(shown[-1].question) != question:
         shown += (Step(question),)  # a method may answer the last step alone
-    task = replace(settings.task, question=question, steps=shown, final=upto is None)
+    task = replace(before.task, question=question, steps=shown, final=upto is None)
     transcript.hints = (f"\n{before.sql}\n",) if before.sql else ()
-    answer = _answer(replace(settings, task=task), transcript)
+    answer = answer_to(task, transcript)
 
-    request = Request(answer.prompt, stop=("\n\n", *NEXT_EXAMPLE))
-    draft = Draft(partial(send, transcript), db, request, Reply(answer.reply), answer.sql, task.takes_grammars)
+    asked = replace(answer._sources[0].request, stop=("\n\n", *NEXT_EXAMPLE), tools=(), extra={})
+    traced = replace(task, transcript=transcript)
+    draft = Draft(traced, transcript, asked, answer.reply, answer.sql, task.takes_grammars)
     demands = edits.unmet(changes, question, before.sql, draft.sql, db)
     if demands and answer.prompt:
-        edits.hold(draft, demands, changes, _as_shown(task).db)
+        edits.hold(draft, demands, changes, as_given(task, transcript).db)
+        draft.note("edit")
         demands = edits.unmet(changes, question, before.sql, draft.sql, db)
     complaints = [each.complaint for each in demands]
     is_edited = changes.texts or list(changes.origins) != list(range(len(before.steps)))
@@ -270,31 +243,10 @@ def _edited(before: Answer, given: list[Step | str], upto: int | None, transcrip
         answer,
         steps=tuple(steps),
         sql=draft.sql,
-        interventions=(*answer.interventions, *draft.interventions),
-        exchanges=tuple(transcript.exchanges),
+        trace=transcript.trace,
         before=before,
         unmet=(*edit.problems, *(f"The edit did not reach the SQL: {each}." for each in complaints)),
     )
-
-
-def _solution(returned: Any, task: Task) -> Solution:
-    """A method that gives SQL alone leaves the user's steps as they are."""
-    steps, sql = returned if isinstance(returned, tuple | list) and len(returned) == 2 else (task.steps, returned)
-    if not isinstance(sql, str | None) or not isinstance(steps, tuple | list):
-        raise InputError(
-            f"A method returns SQL, None or (steps, sql); {task.options.name} returned {returned!r:.80}. "
-            "wb.extract_sql(reply.text) gives the SQL of a reply."
-        )
-    return [step if isinstance(step, Step) else Step(step) for step in steps], (sql or "").strip() or None
-
-
-def _source_of(sql: str | None, exchanges: list[Exchange]) -> tuple[str, Reply]:
-    """The prompt and reply of the latest call that gave this SQL, or else of the last call."""
-    if not exchanges:
-        return "", Reply("")
-    gave_it = (each for each in reversed(exchanges) if len(exchanges) == 1 or extract_sql(each.reply.text) == sql)
-    _, request, reply = next(gave_it, exchanges[-1])
-    return request.prompt, reply
 
 
 def _listed(steps: Iterable[Step | str]) -> list[Step | str]:

@@ -12,15 +12,18 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from workbench.annotation.steps import single_line
+from workbench.methods.prompts import send
 from workbench.methods.replies import without_thinking
-from workbench.methods.task import Call
+from workbench.methods.task import Ask
 from workbench.methods.templating import fill
+from workbench.models import Request
+from workbench.models.chat import answers_after
 
 _WORD = re.compile(r"\s*(?:\w+(?:['’.,:-]\d+|['’-]\w+)*|\S)")
 _JOINING = ("and", "or", "but")
 _PRONOUNS = ("who", "that", "which")
 _VERBS = frozenset("is are was were has have had do does did".split())
-_INSTRUCTION = "Complete the last example. Reply with its new question alone, on one line."
+_INSTRUCTION = "You rewrite questions. Reply with the new question alone, on one line."
 _TOKENS_TO_SPARE = 60
 
 
@@ -84,14 +87,14 @@ def merged(text: str, change: Change) -> str | None:
     return "".join(words).strip() + text[len(_unclosed(text)) :]
 
 
-def rewritten(text: str, change: Change, model: Call) -> str | None:
+def rewritten(text: str, change: Change, model: Ask) -> str | None:
     """The model's version of the text after the change; None if its reply is no such thing, or drops another number."""
     prompt = fill("rewrite", question=text, change=change)
     room = (len(text) + len(change.new)) // 2 + _TOKENS_TO_SPARE
     hints = (f" {text}\n", f" {change.new}\n")
-    reply = model(
-        prompt, max_tokens=room, stop=["\n\n"], hints=hints, instruction=_INSTRUCTION, purpose="Carry the edit"
-    )
+    answers = answers_after("New question:", prompt)
+    request = Request(prompt, room, ("\n\n",), hints=hints, instruction=_INSTRUCTION, answers=answers)
+    reply = send(model, request, "Carry the edit", "edit")
     line = without_thinking(reply.text).strip().partition("\n")[0]
     line = re.sub(r"^\W*new question\W*", "", line, flags=re.I).strip()
     is_code = re.match(r"```|SELECT |WITH |\d+\. |#", line)

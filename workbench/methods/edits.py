@@ -16,7 +16,7 @@ from workbench.database.values import mentioned_values
 from workbench.methods.carrying import Change, extends, merged, plain_words, rewritten
 from workbench.methods.grounded.review import Draft
 from workbench.methods.step_changes import StepChanges, likeness
-from workbench.methods.task import Call
+from workbench.methods.task import Ask
 from workbench.methods.templating import fill
 from workbench.sql.columns import Names, Pair, columns_used, pair_of
 from workbench.sql.parse import parse_or_none, render
@@ -47,7 +47,7 @@ def carried(
     changes: StepChanges,
     schema: Names,
     stand_alone: bool,
-    model: Call,
+    model: Ask,
 ) -> Carried:
     """Each change goes into the question and into the later steps that the user did not write."""
     pending = [*changes.texts, *_dropped_columns(changes, before, question, sql, schema)]

@@ -1,12 +1,15 @@
 """The settings of `ask` that hold for every question of a run, checked once."""
 
-import json
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from numbers import Integral, Real
+import inspect
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, fields
+from functools import partial
 from typing import Any
 
+from pydantic import JsonValue
+
 from workbench import methods
+from workbench.arguments import Count, NotNegative, PositiveCount, checked
 from workbench.datasets import Dataset
 from workbench.errors import InputError, check_choice
 from workbench.functions import Function, name_of, resolved
@@ -16,7 +19,7 @@ from workbench.methods.task import About, Method, about
 from workbench.retrieval.difficulty import SELECTIONS
 
 DEFAULT_METHOD = "grounded"
-_NOT_FOR_DECODING = ("model", "messages", "prompt", "stream", "stop", "n")
+_NOT_FOR_DECODING = ("model", "messages", "prompt", "stream", "stop", "n", "tools")
 
 
 @dataclass(frozen=True)
@@ -36,15 +39,12 @@ class Options:
 
     def __post_init__(self) -> None:
         check_choice("schema format", self.schema_format, SCHEMA_FORMATS)
-        if not isinstance(self.shots, Integral) or self.shots < 0 or not isinstance(self.seed, Integral):
-            raise InputError(
-                f"shots is a whole number from 0 and seed a whole number, not {self.shots!r} and {self.seed!r}."
-            )
         vars(self).update(
             function=resolved(self.method, "method", methods.METHODS),
             selection=resolved(self.selection, "selection", {name: name for name in SELECTIONS}),
-            shots=int(self.shots),
-            seed=int(self.seed),
+            shots=checked("shots", self.shots, Count),
+            seed=checked("seed", self.seed, int),
+            descriptions=checked("descriptions", self.descriptions, bool),
         )
         if self.pool is not None:
             check_pool(self.pool)
@@ -74,20 +74,31 @@ class Options:
         return self.name in methods.METHODS
 
 
+DEFAULTS = {each.name: each.default for each in fields(Options) if each.init}
+
+
+def with_keywords_bound(settings: Mapping[str, Any], others: Collection[str] = ()) -> dict[str, Any]:
+    """A setting that is neither ours nor among `others` is a keyword of the method, and is bound to it."""
+    own = {name: value for name, value in settings.items() if name not in DEFAULTS and name not in others}
+    if not own:
+        return dict(settings)
+    method = methods.get(settings.get("method", DEFAULT_METHOD))
+    parameters = list(inspect.signature(method).parameters.values())[2:]
+    keywords = [each.name for each in parameters if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)]
+    if (unknown := own.keys() - set(keywords)) and not any(each.kind is each.VAR_KEYWORD for each in parameters):
+        known = ", ".join([*DEFAULTS, *others, *keywords])
+        raise InputError(f"{min(unknown)!r} is not a setting, or a keyword of the method. Choose from {known}.")
+    return {name: value for name, value in settings.items() if name not in own} | {"method": partial(method, **own)}
+
+
 def check_pool(pool: object) -> None:
     if not isinstance(pool, Dataset):
         raise InputError(f"pool is a data set from wb.load_dataset, not a {type(pool).__name__}.")
 
 
 def _check_decoding(decoding: Mapping[str, Any]) -> None:
-    try:
-        json.dumps({**decoding}, allow_nan=False)
-    except (TypeError, ValueError):
-        raise InputError(
-            f'decoding is a dict of plain values, such as {{"max_tokens": 2000}}, not {decoding!r}.'
-        ) from None
-    tokens, temperature = decoding.get("max_tokens", 1), decoding.get("temperature", 0)
-    if not isinstance(tokens, int) or tokens < 1 or not isinstance(temperature, Real) or temperature < 0:
-        raise InputError(f"max_tokens is a whole number from 1 and temperature a number from 0, not {decoding!r}.")
+    checked("decoding", dict(decoding) if isinstance(decoding, Mapping) else decoding, dict[str, JsonValue])
+    checked("max_tokens", decoding.get("max_tokens", 1), PositiveCount)
+    checked("temperature", decoding.get("temperature", 0), NotNegative)
     if taken := [name for name in _NOT_FOR_DECODING if name in decoding]:
         raise InputError(f"decoding cannot set {taken[0]!r}: the method and the model decide it.")

@@ -6,7 +6,7 @@ from typing import Any
 
 from workbench.database import Database
 from workbench.errors import Stopped
-from workbench.methods.answer import prepare
+from workbench.methods.asking import prepare
 from workbench.methods.options import DEFAULT_METHOD
 from workbench.methods.task import Method
 from workbench.models import Model, Request, Watch
@@ -37,7 +37,11 @@ def prefill(
         prompts.append(prompt)
         raise Stopped("The prompt is all that was wanted.")
 
-    if task.options.is_ours and not {"chat", "thinking"} & set(task.options.decoding or ()):
+    if (
+        task.options.is_ours
+        and not task.options.about.sends_rows
+        and not {"chat", "thinking"} & set(task.options.decoding or ())
+    ):
         with suppress(Stopped):
             task.options.function(task, note)
     for prompt in prompts:

@@ -1,4 +1,4 @@
-"""The two ways a prompt shows a schema: API Docs, and Create Table + Select 3."""
+"""The ways in which a prompt shows a schema: API Docs, Create Table + Select 3, and M-Schema."""
 
 from functools import lru_cache
 
@@ -10,9 +10,10 @@ from workbench.errors import QueryError
 from workbench.methods.templating import current
 from workbench.sql.text import written_name
 
-SCHEMA_FORMATS = {"api_docs": "API Docs", "create_table": "Create Table + Select 3"}
+SCHEMA_FORMATS = {"api_docs": "API Docs", "create_table": "Create Table + Select 3", "m_schema": "M-Schema"}
 
 _LONGEST_SHOWN_VALUE = 60
+_ROWS_FOR_EXAMPLES = 100
 
 
 def write_schema(db: Database, schema_format: str, lower_case: bool = False) -> str:
@@ -24,6 +25,8 @@ def write_schema(db: Database, schema_format: str, lower_case: bool = False) -> 
 
 def _written(db: Database, schema_format: str, lower_case: bool, template: Template) -> str:
     lower_case = lower_case and db.dialect.ignores_case
+    if schema_format == "m_schema":
+        return template.render(db=db, examples={table.name: _examples(db, table) for table in db.schema.tables})
     tables = [
         {
             "name": shown_name(written_name(table.name), lower_case),
@@ -44,15 +47,22 @@ def shown_name(name: str, lower_case: bool) -> str:
     return single_line(name.lower() if lower_case and name.isascii() else name)
 
 
-def _first_rows(db: Database, table: Table) -> list[list[str]]:
+def _first_rows(db: Database, table: Table, count: int = 3) -> list[list[str]]:
     try:
-        rows = db.fetch(f"SELECT * FROM {written_name(table.name)} LIMIT 3", timeout=2).rows
+        rows = db.fetch(f"SELECT * FROM {written_name(table.name)} LIMIT {count}", timeout=2).rows
     except QueryError:
         return []  # a slow view or a huge value costs the prompt that table's rows, and no more
-    return [[_shown(value) for value in row] for row in rows]
+    return [[shown_value(value) for value in row] for row in rows]
 
 
-def _shown(value: object) -> str:
+def _examples(db: Database, table: Table) -> list[list[str]]:
+    """For each column, up to three different values from the table's first rows."""
+    rows = _first_rows(db, table, _ROWS_FOR_EXAMPLES)
+    columns = ([row[at] for row in rows if row[at] not in ("NULL", "")] for at in range(len(table.columns)))
+    return [list(dict.fromkeys(values))[:3] for values in columns]
+
+
+def shown_value(value: object) -> str:
     if isinstance(value, bytes):
         return f"<{len(value)} bytes>"
     text = "NULL" if value is None else single_line(str(value)).replace("\t", " ").replace("*/", "* /")

@@ -4,7 +4,7 @@ import operator
 import random
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from itertools import islice
 
 from workbench.annotation.demonstrations import Demonstration, annotate
@@ -12,39 +12,27 @@ from workbench.annotation.steps import Step
 from workbench.datasets import Dataset, Example, load_dataset
 from workbench.errors import DatasetError, InputError, SqlParseError
 from workbench.functions import Function, name_of
+from workbench.methods.grounded.switches import Switches
 from workbench.methods.task import Task
 from workbench.retrieval.difficulty import evenly
+from workbench.retrieval.questions import rank_by_question
+from workbench.retrieval.variety import rank_by_variety
 
 Ranking = Callable[[Dataset], list[int]]
 
 
-class Drawn(tuple[Demonstration, ...]):
-    """A draw by chance, which a method may exchange for the best by its own ranking. `shown` is what it took."""
-
-    task: Task
-    shown: tuple[Demonstration, ...]
-
-
 def demonstrations_for(task: Task) -> tuple[Demonstration, ...]:
-    options = task.options
+    """The switches `retrieval` and `variety` rank the pool, in place of a random draw."""
+    options, switches = task.options, Switches.of(task.options.switches)
     pool = _bundled_pool() if options.pool is None else options.pool
     if callable(options.selection):
         return _selected(task, pool, options.selection)
-    chosen = _drawn(task, pool, options.shots, None)
-    if options.selection != "random":
-        return chosen
-    drawn = Drawn(chosen)
-    drawn.task, drawn.shown = task, chosen
-    return drawn
-
-
-def ranked(demonstrations: tuple[Demonstration, ...], rank: Ranking | None) -> tuple[Demonstration, ...]:
-    """In place of a draw by chance, the best by `rank`. Demonstrations that the user chose stay."""
-    if rank is None or not isinstance(demonstrations, Drawn):
-        return demonstrations
-    task = demonstrations.task
-    demonstrations.shown = _drawn(task, task.options.pool or _bundled_pool(), task.options.shots, rank)
-    return demonstrations.shown
+    rank: Ranking | None = None
+    if options.selection == "random" and switches.retrieval:
+        rank = partial(rank_by_question, question=task.question)
+    elif options.selection == "random" and switches.variety:
+        rank = rank_by_variety
+    return _drawn(task, pool, options.shots, rank)
 
 
 def _selected(task: Task, pool: Dataset, selection: Function) -> tuple[Demonstration, ...]:

@@ -1,60 +1,30 @@
 """Self-consistency by execution result."""
 
-from collections import Counter
-from collections.abc import Callable
-from contextlib import suppress
-from functools import partial
-from typing import Any
-
-import workbench as wb
-from workbench.metrics.equality import comparable
+from workbench.arguments import Positive, PositiveCount, checked
+from workbench.functions import code_of, name_of
+from workbench.methods import stages
+from workbench.methods.table import METHODS, get
+from workbench.methods.task import Ask, Method, Solution, Task, about
 
 
-def vote(method: Callable[..., Any] | str, samples: int = 5, temperature: float = 0.7) -> Callable[..., Any]:
+def vote(method: Method | str, samples: int = 5, temperature: float = 0.7) -> Method:
     """A method that asks `method` several times and keeps the answer whose result comes most often.
 
     The first sample is the method's own answer, and wins a tie; the others are drawn at `temperature`.
-    On a local model they are drawn at once, each in a thread, and share the network's passes.
-    This is the one method that runs candidate queries. They run read-only, within the usual time limit.
+    On a local model they are drawn at once. The queries run read-only, within the usual time limit.
     """
-    voter = wb.methods.get(method)
-    if not isinstance(samples, int) or samples < 1 or not temperature > 0:
-        raise wb.WorkbenchError(
-            f"samples is a whole number from 1 and temperature is above 0, not {samples!r} and {temperature!r}."
-        )
+    voter = get(method)
+    checked("samples", samples, PositiveCount)
+    checked("temperature", temperature, Positive)
 
-    def voted(task: "wb.Task", model: Callable[..., "wb.Reply"]) -> Any:
-        def answer_of(number: int, model: Callable[..., "wb.Reply"]) -> Any:
-            def sampled(prompt: str, draw: int = 0, **settings: Any) -> "wb.Reply":
-                return model(prompt, **settings | {"temperature": temperature, "draw": draw * samples + number})
+    @about(voter)  # it has the same kind of steps
+    def voted(task: Task, model: Ask) -> Solution:
+        drawn = stages.samples(task, model, voter, range(samples), temperature)
+        candidates = task.tracer(model).note("drafts", candidates=[sql for _, sql in drawn if sql]).candidates
+        chosen = stages.select(task, model, candidates)
+        return next((steps for steps, sql in drawn if sql == chosen), task.steps), chosen
 
-            return voter(task, sampled if number else model)
-
-        parts = [partial(answer_of, number) for number in range(samples)]
-        # A method that passes on a function of its own in place of the model has its samples drawn in turn.
-        answers = model.each(parts) if hasattr(model, "each") else [part(model) for part in parts]
-        results = [_result(answer[1] if isinstance(answer, tuple | list) else answer, task.db) for answer in answers]
-        votes = Counter(result for result in results if result is not None)
-        return answers[results.index(votes.most_common(1)[0][0])] if votes else answers[0]
-
-    vars(voted).update(getattr(voter, "__dict__", {}))  # it has the same kind of steps
-    name = method if isinstance(method, str) else getattr(voter, "__name__", "yours")
-    voted.__name__ = f"vote({name}, {samples}{f', {temperature}' * (temperature != 0.7)})"
-    given = (
-        repr(method)
-        if isinstance(method, str)
-        else f"wb.methods.{name}"
-        if voter is wb.methods.METHODS.get(name)
-        else name
-    )
-    vars(voted)["python"] = f"wb.methods.vote({given}, {samples}, {temperature})"  # for "Copy as Python"
+    unusual = f", {temperature}" if temperature != 0.7 else ""
+    voted.__name__ = f"vote({method if isinstance(method, str) else name_of(voter)}, {samples}{unusual})"
+    vars(voted)["python"] = f"wb.methods.vote({code_of(method, METHODS)}, {samples}, {temperature})"
     return voted
-
-
-def _result(sql: str | None, db: "wb.Database") -> object:
-    """Equal for the same rows in any order; None for a query that fails, which has no vote."""
-    with suppress(wb.QueryError):
-        if sql:
-            rows = db.fetch(sql)
-            return frozenset(Counter(comparable(rows, rows, is_tolerant=False)[0]).items())
-    return None

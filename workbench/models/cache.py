@@ -14,7 +14,8 @@ from pathlib import Path
 from workbench.errors import StoreError
 from workbench.files import check_version, home
 from workbench.models.background import seen_through
-from workbench.models.protocol import Model, Reply, Request, Watch, follows_grammars
+from workbench.models.chat import as_chat
+from workbench.models.protocol import Model, Reply, Request, Watch, follows_grammars, speaks_chat
 from workbench.models.recorded import recorded_reply
 
 FORMAT_VERSION = 1
@@ -39,7 +40,11 @@ class CachedModel:
     def follows_grammars(self) -> bool:
         return follows_grammars(self.model)
 
+    def speaks_chat(self, request: Request) -> bool:
+        return speaks_chat(self.model, request)
+
     def complete(self, request: Request, watch: Watch) -> Reply:
+        request = as_chat(request) if self.speaks_chat(request) else request
         key = request.key(self.id + self.origin)
         reply = None if watch.fresh else recorded_reply(key) or _cached_reply(key)
         if reply is not None and self._may_reuse(request, reply):
@@ -54,7 +59,8 @@ class CachedModel:
 
     def _live(self, key: str, request: Request, watch: Watch) -> Reply:
         reply = self.model.complete(request, watch)
-        if reply.text.strip() and self._may_reuse(request, reply):  # an empty reply is often a server's passing fault
+        is_empty = not (reply.text.strip() or reply.tool_calls)  # which is often a server's passing fault
+        if not is_empty and self._may_reuse(request, reply):
             _keep(key, reply)
         return reply
 

@@ -1,97 +1,65 @@
-"""Asking a chat model to continue a document, and telling its thought from its answer."""
+"""Requests as chat messages.
 
+>>> request = Request("Q: 1 + 1\\n2\\n\\nQ: 2 + 2\\n", instruction="Add.", answers=("2",))
+>>> [(each["role"], each["content"]) for each in as_chat(request).messages]
+[('system', 'Add.'), ('user', 'Q: 1 + 1'), ('assistant', '2'), ('user', 'Q: 2 + 2')]
+"""
+
+import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import replace
-from importlib.resources import files
 
-from workbench.models.protocol import Request, Token, Watch
-from workbench.models.streaming import ReplyStream
-
-# A thought is charged against the same limit as the reply, so it gets this many more.
-THINKING_TOKENS = 8_000
-THOUGHT_MARKS = {
-    "<think>": "</think>",
-    "<thinking>": "</thinking>",
-    "<thought>": "</thought>",
-    "[THINK]": "[/THINK]",
-    "<|channel>thought": "<channel|>",
-}
+from workbench.models.protocol import Message, Request
 
 
-def chat_instruction() -> str:
-    return files("workbench.models").joinpath("chat_instruction.txt").read_text(encoding="utf-8")
+def as_chat(request: Request) -> Request:
+    """The instruction becomes the system message, and each demonstration a pair of turns.
+
+    A prompt with neither is one user message, exactly as it was written.
+    """
+    if request.messages:
+        return request
+    turns = [("system", request.instruction)] if request.instruction else []
+    rest = request.prompt
+    for answer in filter(None, map(str.strip, request.answers)):
+        asked, found, after = rest.partition(answer)
+        if found and asked.strip() and after.strip():
+            turns += [("user", asked.strip()), ("assistant", answer)]
+            rest = after
+    turns.append(("user", rest.strip() if turns else rest))
+    # A blank line ends a continuation, but a chat reply has blank lines of its own.
+    stop = tuple(each for each in request.stop if each.strip())
+    return with_messages(replace(request, stop=stop), ({"role": role, "content": text} for role, text in turns))
 
 
-def chat_message(request: Request) -> str:
-    """One user message: some reasoning models refuse a system message, and few servers continue an assistant's."""
-    return f"{request.instruction or chat_instruction()}\n{request.prompt}"
+def with_messages(request: Request, messages: Iterable[Message]) -> Request:
+    messages = tuple(messages)
+    texts = [f"[{each['role']}]\n{text_of(each)}" for each in messages] if messages[1:] else map(text_of, messages)
+    return replace(request, prompt="\n\n".join(texts), messages=messages, instruction="", answers=())
 
 
-def chat_stops(request: Request) -> tuple[str, ...]:
-    """A blank line ends a continuation, but a chat reply has blank lines of its own."""
-    return tuple(stop for stop in request.stop if stop.strip())
+def followed_by(request: Request, reply: str, text: str) -> Request:
+    """The request that goes on after a reply, with more text from the user."""
+    if request.messages:
+        turns = [{"role": "assistant", "content": reply}, {"role": "user", "content": text}]
+        return with_messages(request, [*request.messages, *turns])
+    so_far = (request.prompt + reply).rstrip("\n")
+    return replace(request, prompt=f"{so_far}\n{text}", answers=(*request.answers, reply))
 
 
-class ThinkingStream:
-    """A reply that may begin with a thought, beside its text or inside it. Stop texts count only after the thought."""
+def answers_after(label: str, prompt: str) -> tuple[str, ...]:
+    """The answers of a prompt in which each stands after a label, such as "Question:"."""
+    return tuple(re.findall(rf"(?m)^{re.escape(label)} (.+)", prompt))
 
-    def __init__(self, stop: tuple[str, ...], watch: Watch) -> None:
-        self.thought = ""
-        self.has_thought = False
-        self.answer = ReplyStream(stop, watch)
-        self._stop, self._watch = stop, watch
-        self._inside: ReplyStream | None = None
-        self._written = ""
-        self._start: int | None = None  # of the answer in what was written, once that is known
 
-    def think(self, piece: str) -> None:
-        if piece:
-            self.thought, self.has_thought = self.thought + piece, True
-            self._watch.on_thought(piece)
+def content_of(message: Message) -> str:
+    content = message.get("content") or ""
+    if isinstance(content, list):
+        return "".join(part.get("text", "") if isinstance(part, dict) else str(part) for part in content)
+    return str(content)
 
-    def add(self, piece: str) -> None:
-        self._written += piece
-        if self._start is not None:
-            self._answer(piece)
-        elif self._inside:
-            self._go_on_thinking(self._inside, piece)
-        elif opening := next((mark for mark in THOUGHT_MARKS if self._written.lstrip().startswith(mark)), None):
-            self.has_thought = True
-            self._inside = ReplyStream((THOUGHT_MARKS[opening],), replace(self._watch, on_text=self.think))
-            self._go_on_thinking(self._inside, self._written.partition(opening)[2])
-        elif not any(mark.startswith(self._written.lstrip()) for mark in THOUGHT_MARKS):
-            self._start = 0
-            self._answer(self._written)
 
-    def close(self, tokens: Sequence[Token]) -> tuple[Token, ...]:
-        """Pass on the rest. Gives the answer's tokens."""
-        if self._inside:
-            self._inside.close([])
-        elif self._start is None:
-            self._answer(self._written)
-        elif not self.has_thought and (end := re.search(r"</think>(?=\s|\Z|SELECT)", self._written)):
-            # The model's chat template had opened the thought, so that only its end shows.
-            self.think(self._written[: end.start()])
-            self.answer, self._start = (
-                ReplyStream(self._stop, replace(self._watch, on_text=lambda piece: None)),
-                end.end(),
-            )
-            self._answer(self._written[end.end() :])
-        before = "".join(token.text for token in tokens).rfind(self._written[self._start :].lstrip())
-        kept = []
-        for token in tokens if self.has_thought else ():
-            if before < len(token.text):
-                kept.append(token._replace(text=token.text[max(before, 0) :]))
-            before -= len(token.text)
-        return self.answer.close(kept if self.has_thought else list(tokens))
-
-    def _go_on_thinking(self, inside: ReplyStream, piece: str) -> None:
-        inside.add(piece)
-        if inside.ended:
-            inside.close([])
-            self._start = self._written.index(inside.stop[0]) + len(inside.stop[0])
-            self._answer(self._written[self._start :])
-
-    def _answer(self, piece: str) -> None:
-        self.answer.add(piece.lstrip() if self.has_thought and not self.answer.text else piece)
+def text_of(message: Message) -> str:
+    calls = [json.dumps(call.get("function"), ensure_ascii=False) for call in message.get("tool_calls") or ()]
+    return "\n".join(filter(None, [content_of(message), *calls]))

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from workbench.models.chat import THINKING_TOKENS
 from workbench.models.protocol import Request
+from workbench.models.thinking import THINKING_TOKENS
 
 # The fields in which a server may take a setting. One of them is enough.
 _FIELDS = {

@@ -9,7 +9,6 @@ from workbench.models.local.model import PRECISIONS, LocalModel
 from workbench.models.protocol import Model
 from workbench.models.remote import RemoteModel
 from workbench.models.server import Server, setting
-from workbench.texts import edits
 
 SMALL_MODEL = "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct"
 DEFAULT_MODEL = "hf:HuggingFaceTB/SmolLM3-3B"
@@ -37,8 +36,7 @@ def load_model(model: Model | str | None = None, *, url: str = "", key: str = ""
     if name and kind == "hf":
         return _local(name)
     if name and kind in ("openai", "openai-completions"):
-        edited = edits("models").get("edited", "")  # a chat model told otherwise gives other replies
-        return _remote(name, kind == "openai", Server.of(url.strip(), key.strip()), edited)
+        return _remote(name, kind == "openai", Server.of(url.strip(), key.strip()))
     raise InputError(
         f"{model!r} does not name a model. Write hf:<hub id or folder>, openai:<name> or openai-completions:<name>."
     )
@@ -55,10 +53,10 @@ def download_needed(model: Model | str | None = None) -> str:
 
 
 @lru_cache(maxsize=16)
-def _remote(name: str, chat: bool, server: Server, edited: str) -> CachedModel:
+def _remote(name: str, chat: bool, server: Server) -> CachedModel:
     """Kept, so that connections and what the server has refused carry over from one question to the next."""
     model = RemoteModel(name, chat, server)
-    return CachedModel(model, origin=model.address + edited * chat)
+    return CachedModel(model, origin=model.address)
 
 
 def _local(name: str) -> CachedModel:

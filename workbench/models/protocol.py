@@ -12,13 +12,15 @@ from typing import Any, Literal, NamedTuple, Protocol
 from workbench.errors import Stopped
 
 Source = Literal["live", "cached", "recorded"]
+Message = Mapping[str, Any]  # in the form of OpenAI's chat protocol
+_NOT_IN_THE_KEY = ("hints", "chosen", "instruction", "answers")
 
 
 @dataclass(frozen=True)
 class Request:
-    """Text to continue, greedily unless `temperature` is set."""
+    """Text to continue, or messages to answer. Decoding is greedy unless `temperature` is set."""
 
-    prompt: str
+    prompt: str  # with `messages`, their text
     max_tokens: int = 400
     stop: tuple[str, ...] = ()
     # The next three are sent only to a model whose `follows_grammars` is true.
@@ -27,15 +29,18 @@ class Request:
     avoid: tuple[str, ...] = ()  # words that the reply may not start with
     # Text that the reply is likely to hold. It can make a reply quicker, and never changes it.
     hints: tuple[str, ...] = ()
-    instruction: str = ""  # what a chat model is told above the prompt, where the task is not text to SQL
+    instruction: str = ""  # the system message, when `prompt` goes to a chat model
     temperature: float = 0.0
     draw: int = 0  # tells apart several samples of one prompt, and seeds a local model's
     extra: Mapping[str, Any] = field(default_factory=dict, hash=False)  # further fields for a server, sent as they are
     chosen: tuple[str, ...] = ()  # the names of the settings that the user gave: a server takes them, or the call fails
+    answers: tuple[str, ...] = ()  # the parts of `prompt` that a chat model gets as its own earlier turns
+    messages: tuple[Message, ...] = field(default=(), hash=False)
+    tools: tuple[Mapping[str, Any], ...] = field(default=(), hash=False)  # as schemas
 
     def key(self, model_id: str) -> str:
         """Names the reply in caches. Stored replies depend on it: a new setting may join only when it is set."""
-        settings = {name: value for name, value in vars(self).items() if value and name not in ("hints", "chosen")}
+        settings = {name: value for name, value in vars(self).items() if value and name not in _NOT_IN_THE_KEY}
         return hashlib.sha256(json.dumps([model_id, settings], sort_keys=True).encode()).hexdigest()
 
 
@@ -43,6 +48,14 @@ class Token(NamedTuple):
     text: str
     logprob: float  # the model's own, before any constraint
     overruled: str | None = None  # the token that the model preferred, where a constraint forbade it
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: dict[str, Any]
+    extra: dict[str, Any] = field(default_factory=dict, repr=False)  # a server's own fields, which it wants back
 
 
 @dataclass(frozen=True)
@@ -59,14 +72,28 @@ class Reply:
     thought: str = ""  # what the model wrote to itself first
     thought_tokens: int | None = None  # those of `completion_tokens` that the thought took, where that is known
     warning: str = ""  # what a reader of the result should know, such as that it was not decoded as asked
+    tool_calls: tuple[ToolCall, ...] = ()
+
+    @property
+    def message(self) -> dict[str, Any]:
+        """The reply as an assistant's message, to add to the messages of the next call."""
+        calls = [
+            {"id": call.id, "type": "function", **call.extra}
+            | {"function": {"name": call.name, "arguments": json.dumps(call.arguments, ensure_ascii=False)}}
+            for call in self.tool_calls
+        ]
+        return {"role": "assistant", "content": self.text, **({"tool_calls": calls} if calls else {})}
 
     def stored(self) -> dict[str, Any]:
-        unset = [name for name in ("thought", "thought_tokens", "warning") if not getattr(self, name)]
-        return {name: value for name, value in vars(self).items() if name not in ("source", *unset)}
+        fields = vars(self) | {"tool_calls": [vars(call) for call in self.tool_calls]}
+        unset = [name for name in ("thought", "thought_tokens", "warning", "tool_calls") if not fields[name]]
+        return {name: value for name, value in fields.items() if name not in ("source", *unset)}
 
     @classmethod
     def from_stored(cls, stored: dict[str, Any], source: Source) -> "Reply":
-        return cls(**{**stored, "tokens": tuple(Token(*token) for token in stored["tokens"])}, source=source)
+        tokens = tuple(Token(*token) for token in stored["tokens"])
+        calls = tuple(ToolCall(**call) for call in stored.get("tool_calls", ()))
+        return cls(**{**stored, "tokens": tokens, "tool_calls": calls}, source=source)
 
 
 @dataclass(frozen=True)
@@ -84,6 +111,8 @@ class Watch:
     on_thought: Callable[[str], None] = lambda piece: None
     # Called before a reply that is neither recorded nor cached, with what it would download, if anything. It may raise.
     on_live: Callable[[str], None] = lambda download: None
+    # Replies that an earlier trace holds, each under its request's key. They are used before any model is asked.
+    known: tuple[tuple[str, Reply], ...] = ()
 
     def afresh(self, fresh: bool = True) -> "Watch":
         return replace(self, fresh=True) if fresh else self
@@ -114,3 +143,8 @@ class Model(Protocol):
 
 def follows_grammars(model: Model) -> bool:
     return bool(getattr(model, "follows_grammars", False))
+
+
+def speaks_chat(model: Model, request: Request) -> bool:
+    """Whether the model gets this request as messages."""
+    return bool(request.messages) or (hasattr(model, "speaks_chat") and model.speaks_chat(request))

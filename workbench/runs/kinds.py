@@ -30,6 +30,10 @@ class Kind:
     averaged: str = ""  # a setting whose values share a row
     headline: tuple[str, str] = ("ex", "Execution accuracy")
     needs_databases: bool = True
+    # The user's functions among the settings, by their role.
+    functions: Callable[[Keywords], dict[str, Any]] = lambda settings: {}
+    # The settings with any keywords of the method bound to it.
+    bound: Callable[[Keywords], Keywords] = lambda settings: settings
 
     def completed(self, settings: Keywords) -> dict[str, Any]:
         if unknown := settings.keys() - self.defaults.keys():

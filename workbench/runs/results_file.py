@@ -13,10 +13,13 @@ from workbench.datasets import Dataset
 from workbench.datasets.finding import find_dataset
 from workbench.errors import DatasetError, InputError
 from workbench.files import reading, write_text
+from workbench.methods.trace import Call, Event, Intervention, Note, ToolUse, Trace
+from workbench.models import Reply, Request
 from workbench.runs.result import Result
 
 FORMAT = "workbench-results"
 FORMAT_VERSION = 3
+_SHARED_FIELDS = ("tables", "columns", "candidates")
 
 # A step's own words, and [start, end] ranges of the words of the question.
 Edit = Sequence[str | Sequence[int]]
@@ -88,9 +91,34 @@ def _without_model_path(settings: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def _shareable(result: Result, question: str) -> Record:
-    record = {name: value for name, value in vars(result).items() if name not in ("prompt", "reply")}
+    record = {name: value for name, value in result.stored().items() if name != "evidence"}
+    record["trace"] = Trace(_without_texts(event, question) for event in result.trace).stored()
     steps = [(as_edit(step.question, question), step.columns, step.sql) for step in result.steps]
     return {**record, "steps": steps, "seconds": round(result.seconds, 3)}
+
+
+def _without_texts(event: Event, question: str) -> Event:
+    """Of a trace, a results file keeps the stages, the costs, the numbers, and the tables, columns and queries."""
+
+    def unquoted(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(unquoted, value))
+        if isinstance(value, str):
+            return re.sub(re.escape(question.rstrip("?. ")), "…", value, flags=re.I)
+        return value if isinstance(value, int | float) else None
+
+    match event:
+        case Call(reply=reply):
+            costs = reply.cut_off, reply.prompt_tokens, reply.completion_tokens, round(reply.seconds, 3)
+            return Call(event.stage, Request(""), Reply("", (), *costs, source="recorded"), event.purpose)
+        case ToolUse():
+            queries = {name: unquoted(value) for name, value in event.arguments.items() if value in event.candidates}
+            return ToolUse(event.stage, "", event.name, queries)
+        case Note(fields=fields):
+            kept = (name for name in fields if name in _SHARED_FIELDS or isinstance(fields[name], int | float))
+            return Note(event.stage, {name: unquoted(fields[name]) for name in kept})
+    before, after = ("", "") if event.kind == "constraint" else unquoted([event.before, event.after])
+    return Intervention(event.kind, "", before, after, event.stage)
 
 
 def _restored(record: Record, dataset: Dataset | None) -> Result:

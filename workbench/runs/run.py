@@ -16,6 +16,7 @@ from workbench.drawable import Drawable
 from workbench.errors import InputError
 from workbench.files import write_text
 from workbench.installed import version
+from workbench.methods.trace import Trace
 from workbench.metrics.rules import RULES
 from workbench.metrics.statistics import mean_interval
 from workbench.runs.labels import Label, read_labels
@@ -114,6 +115,13 @@ class Run(Drawable):
         frame = pd.DataFrame(rows, columns=None if rows else ["index", *names])
         frame.attrs = dict([*self.settings.items(), ("dataset_path", self.dataset_path)])
         return frame
+
+    def trace(self, index: int) -> Trace:
+        """All that the method did on one example, in order."""
+        for result in self.results:
+            if result.index == index:
+                return result.trace
+        raise InputError(f"Run {self.id} has no finished example with the index {index!r}.")
 
     def dataset(self) -> Dataset:
         """The data set that the run was made on, wherever it now lies."""

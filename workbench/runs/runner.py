@@ -6,14 +6,14 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import wait
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from filelock import Timeout
 from tqdm import tqdm
 
 from workbench import files
-from workbench.errors import PASSING, ContextWindowError, InputError, ModelError, Stopped
+from workbench.errors import PASSING, ContextWindowError, DatabaseChanged, InputError, ModelError, Stopped
 from workbench.models import Watch
 from workbench.models.background import in_background
 from workbench.runs import store
@@ -40,6 +40,7 @@ class Experiment:
     # Takes an index and the earlier results of its chain. An error in PASSING is tried again.
     solve: Callable[[int, Sequence[Result], Watch], Result]
     dataset_path: str = ""
+    functions: Mapping[str, Callable[..., Any]] = field(default_factory=dict)  # the user's, by their role
 
 
 class Progress(NamedTuple):
@@ -62,7 +63,7 @@ def execute(
     watch = replace(watch or Watch(), keeps_replies=True)
     total = sum(map(len, experiment.chains))
     run = Run(experiment.kind, experiment.settings, total, dataset_path=experiment.dataset_path)
-    with suppress(Stopped), _sole_writer(run.id, watch), _progress_bar(hidden=on_progress is not None) as show:
+    with suppress(Stopped), sole_writer(run.id, watch), _progress_bar(hidden=on_progress is not None) as show:
         attempt = _Attempt(experiment, _as_stored(run), watch, on_progress or show)
         attempt.report()
         for _ in range(_PASSES):
@@ -89,9 +90,9 @@ def _as_stored(run: Run) -> Run:
 
 
 @contextmanager
-def _sole_writer(run_id: str, watch: Watch) -> Iterator[None]:
+def sole_writer(name: str, watch: Watch) -> Iterator[None]:
     """Two kernels on one run would ask every question twice. The system frees the lock of one that is killed."""
-    lock = files.lock(run_id)
+    lock = files.lock(name)
     told = False
     while not lock.is_locked:
         try:
@@ -99,7 +100,7 @@ def _sole_writer(run_id: str, watch: Watch) -> Iterator[None]:
         except Timeout:
             watch.raise_if_stopped()
             if not told:
-                watch.on_notice(f"Run {run_id} is under way in another process. Waiting for it.")
+                watch.on_notice("This run is under way in another process. Waiting for it.")
                 told = True
     try:
         yield
@@ -200,6 +201,8 @@ class _Attempt:
             self.report()
             if isinstance(error, ContextWindowError):
                 self.too_long.add(index)
+                return
+            if isinstance(error, DatabaseChanged):  # found before anything is paid for; other databases may be well
                 return
             self.failures_in_a_row += 1
             if self.failures_in_a_row >= MAX_FAILURES_IN_A_ROW:

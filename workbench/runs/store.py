@@ -141,6 +141,6 @@ def _insert_run(store: sqlite3.Connection, run: Run) -> None:
     )
     for result in run.results:
         tokens = (result.prompt_tokens or 0) + (result.completion_tokens or 0)
-        row = (run_id, result.index, json.dumps(result.verdicts), tokens, result.seconds, json.dumps(vars(result)))
+        row = (run_id, result.index, json.dumps(result.verdicts), tokens, result.seconds, json.dumps(result.stored()))
         store.execute("INSERT OR IGNORE INTO result VALUES (?, ?, ?, ?, ?, ?)", row)
         store.execute("DELETE FROM failure WHERE run_id = ? AND example = ?", (run_id, result.index))

@@ -7,7 +7,9 @@ import threading
 import time
 from collections.abc import Callable
 
-from workbench.errors import InputError, Stopped
+from workbench.arguments import Positive, checked
+from workbench.errors import Stopped
+from workbench.methods.trace import Call
 from workbench.models import Watch
 from workbench.runs.result import Result
 
@@ -18,9 +20,9 @@ class Budget:
     def __init__(
         self, token_budget: int | None, calls_per_minute: float | None, tokens_per_minute: float | None
     ) -> None:
-        for name, limit in locals().items():
-            if name != "self" and limit is not None and not (isinstance(limit, int | float) and limit > 0):
-                raise InputError(f"{name} is a number above 0, not {limit!r}.")
+        checked("token_budget", token_budget, Positive | None)
+        checked("calls_per_minute", calls_per_minute, Positive | None)
+        checked("tokens_per_minute", tokens_per_minute, Positive | None)
         self._budget = token_budget
         self._rates = (calls_per_minute, tokens_per_minute)
         self._free_from = [0.0, 0.0]  # for each rate, the time by which all that is booked has been paid off
@@ -40,7 +42,8 @@ class Budget:
         used = (booking[0], 0.0)  # a failed call counts against the rate of calls only
         try:
             result = solve()
-            used = (result.calls, tokens_of(result))
+            live = [call for call in result.trace.calls if call.reply.source == "live"]
+            used = (len(live), sum(map(_tokens, live)))
             return result
         finally:
             self._settle(booking, used)
@@ -78,8 +81,8 @@ class Budget:
             self._free_from[which] += 60 * amount / rate if rate else 0
 
 
-def tokens_of(result: Result) -> float:
+def _tokens(call: Call) -> float:
     """As the model counted them, or else going by the length of the text."""
-    if result.prompt_tokens is None or result.completion_tokens is None:
-        return result.calls * len(result.prompt + result.reply) / CHARACTERS_PER_TOKEN
-    return result.prompt_tokens + result.completion_tokens
+    if call.reply.prompt_tokens is None or call.reply.completion_tokens is None:
+        return len(call.request.prompt + call.reply.text) / CHARACTERS_PER_TOKEN
+    return call.reply.prompt_tokens + call.reply.completion_tokens

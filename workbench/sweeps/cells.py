@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -16,10 +16,12 @@ from workbench.dialogue.experiment import DIALOGUES
 from workbench.errors import DatasetError, check_choice
 from workbench.metrics.measures import Metric
 from workbench.models import Model, load_model
+from workbench.runs.identity import identity
 from workbench.runs.kinds import Keywords, Kind
-from workbench.runs.launching import metric_settings
+from workbench.runs.launching import metric_settings, users_metrics
 from workbench.runs.loading import Listed
 from workbench.runs.questions import QUESTIONS
+from workbench.runs.run import Run
 from workbench.runs.runner import Experiment
 from workbench.runs.settings import model_settings, sample_settings
 from workbench.sweeps.corrections import CORRECTIONS
@@ -40,8 +42,6 @@ _DESCRIBING = (
     "covers",
     "rule",
     "made_with",
-    "repeat",
-    "metrics",
 )
 
 # A name or a path, a split, the database of own questions that name none, and how the file is read, as JSON.
@@ -63,6 +63,8 @@ class Cell:
     given_db: Database | None = None
     reading: str = "{}"
     metrics: tuple[Metric | str, ...] = ()
+    # A user's function may have changed since a run was stored, so only a run that this cell has started answers it.
+    started: list[Run] = field(default_factory=list, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         check_choice("kind of experiment", self.kind, KINDS)
@@ -74,7 +76,6 @@ class Cell:
 
     @cached_property
     def named(self) -> dict[str, Any]:
-        """Taken once, so that a function which changes its own variables as it works still finds its run."""
         sample, model = sample_settings(self.sample, self.sample_seed), model_settings(load_model(self.model))
         return {**sample, **model, **self.about.named(self.settings), **metric_settings(self.metrics)}
 
@@ -91,8 +92,23 @@ class Cell:
             "model": self.named["model"],
             **own,
             **pool,
-            "code": self.named.get("code"),
+            "code": self.described_functions,
         }
+
+    @property
+    def has_users_functions(self) -> bool:
+        return bool(self.about.functions(self.settings) or users_metrics(self.metrics))
+
+    @property
+    def key(self) -> str:
+        """The same for cells that ask for the same run."""
+        named = sorted(self.named.items())
+        return repr((self.dataset, self.split, self.pool, named, self.described_functions))
+
+    @cached_property
+    def described_functions(self) -> str:
+        """Tells apart the user's functions that share a name."""
+        return repr([*self.about.functions(self.settings).values(), *users_metrics(self.metrics).values()])
 
     @property
     def data(self) -> Dataset:
@@ -125,7 +141,7 @@ class Cell:
     def _asks_for(self, settings: Mapping[str, Any]) -> bool:
         # The name of a model's folder that is not here stands for the one that a shared result was made with.
         ignored = {*_DESCRIBING, "model_origin"} - self.named.keys()
-        if {name: value for name, value in settings.items() if name not in ignored} != self.named:
+        if identity(settings, *ignored) != identity(self.named):
             return False
         if "pool" in settings:
             pool = self._pool or {"dataset": self.about.usual_pool(settings["dataset"])}

@@ -6,11 +6,12 @@ from typing import Any
 
 from workbench.datasets import Dataset
 from workbench.errors import InputError
+from workbench.methods.trace import Trace
 from workbench.models import Model, Watch
 from workbench.runs.judging import Judge
 from workbench.runs.kinds import Keywords
 from workbench.runs.questions import QUESTIONS, ask_example, options_of, question_experiment, result_of
-from workbench.runs.result import Result, costs
+from workbench.runs.result import Result, traced
 from workbench.runs.runner import Experiment
 from workbench.sweeps.oracle import corrected_steps
 
@@ -33,7 +34,9 @@ def _experiment(data: Dataset, sample: int | None, sample_seed: int, model: Mode
             return replace(first, details={**first.details, **before})
         revised = answer.revise(steps, watch=watch)
         edit = {"edited_step": len(steps), "replaced": answer.steps[len(steps) - 1].columns, "sql_before": answer.sql}
-        return replace(result_of(revised, example, judge, **before | edit), **costs([*answer.calls, *revised.calls]))
+        return replace(
+            result_of(revised, example, judge, **before | edit), **traced(Trace([*answer.trace, *revised.trace]))
+        )
 
     return replace(plain, kind=CORRECTIONS.kind, settings={**plain.settings, "oracle": True}, solve=solve)
 

@@ -51,7 +51,10 @@ def _portable(cell: Cell) -> Cell:
     """A worker may lack the file that `file.py:function` names, so it gets the function. Metrics are taken here."""
     files = {name: value for name, value in cell.settings.items() if isinstance(value, str) and ".py:" in value}
     return replace(
-        cell, settings={**cell.settings, **{name: resolved(files[name], name, {}) for name in files}}, metrics=()
+        cell,
+        settings={**cell.settings, **{name: resolved(files[name], name, {}) for name in files}},
+        metrics=(),
+        started=[],
     )
 
 

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from workbench.datasets import Dataset
 from workbench.errors import InputError
+from workbench.methods.trace import Trace
 from workbench.models import Model, Watch
 from workbench.runs.judging import Judge
 from workbench.runs.kinds import Keywords
 from workbench.runs.questions import QUESTIONS, ask_example, options_of, question_experiment, result_of
-from workbench.runs.result import Result, costs
+from workbench.runs.result import Result, traced
 from workbench.runs.runner import Experiment
 from workbench.sweeps.step_edits import edits_of
 
@@ -22,10 +23,10 @@ def _experiment(data: Dataset, sample: int | None, sample_seed: int, model: Mode
     def solve(index: int, earlier: Sequence[Result], watch: Watch) -> Result:
         """The prediction and its verdicts are the first answer's: an edited one answers another question."""
         answer = ask_example(data, data[index], model, settings, watch)
-        db, calls, tried = answer.settings.db, list(answer.calls), []
+        db, calls, tried = answer.task.db, list(answer.trace), []
         for edit in edits_of(answer):
             revised = answer.edit(edit.steps, upto=edit.upto, watch=watch)
-            calls += revised.calls
+            calls += revised.trace
             tried.append(
                 {
                     "edit": edit.name,
@@ -37,7 +38,7 @@ def _experiment(data: Dataset, sample: int | None, sample_seed: int, model: Mode
                 | {"obeyed": edit.is_obeyed(revised.sql, db.schema.names)}
                 | {"compiles": db.compile_error(revised.sql or "") is None}
             )
-        return replace(result_of(answer, data[index], judge, edits=tried), **costs(calls))
+        return replace(result_of(answer, data[index], judge, edits=tried), **traced(Trace(calls)))
 
     named = {**plain.settings, "made_with": _made_with(data, settings)}
     return replace(plain, kind=EDITS.kind, settings=named, solve=solve)

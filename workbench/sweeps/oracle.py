@@ -13,7 +13,7 @@ from workbench.methods.answer import Answer
 
 def corrected_steps(answer: Answer, gold: str) -> tuple[Step, ...]:
     """The answer's steps up to the first with wrong columns, which gets the gold's; none if no columns are wrong."""
-    db = answer.settings.db
+    db = answer.task.db
     departure = first_departure(answer.steps, gold, answer.sql, db)
     if departure.step is None or departure.basis != "columns":
         return ()

@@ -44,7 +44,7 @@ class Edit(NamedTuple):
 
 def edits_of(answer: Answer) -> list[Edit]:
     """Those of NAMES that can be checked on this answer: it must show in the SQL what the step's words asked for."""
-    db, steps = answer.settings.db, answer.steps
+    db, steps = answer.task.db, answer.steps
     if (tree := parse_or_none(answer.sql, db.schema.names)) is None:
         return []
     edits = []

@@ -28,7 +28,7 @@ from workbench.runs.result import Result
 from workbench.runs.run import Run
 from workbench.runs.runner import Experiment, Progress
 from workbench.sweeps.budget import Budget
-from workbench.sweeps.cells import Cell, Place
+from workbench.sweeps.cells import KINDS, Cell, Place
 from workbench.sweeps.estimates import Estimate, estimate
 from workbench.sweeps.executors import on_executor
 from workbench.sweeps.table import tabulate
@@ -113,17 +113,19 @@ class Sweep:
         calls_per_minute: float | None = None,
         tokens_per_minute: float | None = None,
         fresh: bool = False,
+        recheck: bool = True,
         watch: Watch | None = None,
         on_progress: Callable[[Progress], None] | None = None,
     ) -> "Sweep":
         """Do what is missing, `workers` examples at a time, here or on an `executor`. A second call resumes.
 
-        With `fresh`, every combination is asked again as a run of its own.
+        With `fresh`, every combination is asked again as a run of its own. Your own functions are called again on every
+        example, with the stored replies, unless `recheck=False`.
         """
         self.cells = [replace(cell) for cell in self.cells]  # their functions or templates may have changed
         limits, watch = Budget(token_budget, calls_per_minute, tokens_per_minute), watch or Watch()
         # Every cell is set up first, so that a missing database is found before hours are spent.
-        left = [(cell, cell.experiment(), cost) for cell, cost in self._left(workers or 1, fresh)]
+        left = [(cell, cell.experiment(), cost) for cell, cost in self._left(workers or 1, fresh, recheck)]
         finished, failed, total = 0, 0, sum(len(chain) for _, experiment, _ in left for chain in experiment.chains)
 
         def report(progress: Progress) -> None:
@@ -143,8 +145,10 @@ class Sweep:
                 report if on_progress else None,
                 metrics=cell.metrics,
                 fresh=fresh,
+                recheck=recheck,
                 shipped=self.shipped,
             )
+            cell.started[:] = [run]
             finished, failed = finished + len(run.results), failed + len(run.failures)
         if limits.is_spent:
             watch.on_notice(
@@ -152,10 +156,10 @@ class Sweep:
             )
         return self
 
-    def _left(self, workers: int, fresh: bool = False) -> list[tuple[Cell, Estimate]]:
+    def _left(self, workers: int, fresh: bool = False, recheck: bool = False) -> list[tuple[Cell, Estimate]]:
         listed, left = listed_runs(shipped=True), []
         for cell, run in zip(self.cells, [None] * len(self) if fresh else self.runs(), strict=True):
-            if not (run and run.complete):
+            if not (run and run.complete) or (recheck and cell.has_users_functions):
                 done = len(run.results) if run else 0
                 left.append((cell, estimate(cell, done, _most_alike(cell, listed), workers)))
         return left
@@ -205,7 +209,7 @@ def _cell(
         sample,
         sample_seed,
         model,
-        settings,
+        KINDS[kind].bound(settings) if kind in KINDS else settings,
         pool_place,
         given_db,
         reading,
@@ -225,13 +229,14 @@ def _place(data: Data, split: str) -> Place:
 
 
 def _distinct(cells: Iterable[Cell]) -> list[Cell]:
-    return list(
-        {repr((cell.dataset, cell.split, cell.pool, sorted(cell.named.items()))): cell for cell in cells}.values()
-    )
+    return list({cell.key: cell for cell in cells}.values())
 
 
 def _best_run(cell: Cell, listed: Sequence[Listed]) -> Run | None:
-    found = [load_run(each.source) for each in listed if cell.is_answered_by(each)]
+    answering = [each.source for each in listed if cell.is_answered_by(each)]
+    if cell.has_users_functions:
+        return next((replace(run, name=load_run(run.id).name) for run in cell.started if run.id in answering), None)
+    found = list(map(load_run, answering))
     if cell.is_present:
         found = [replace(run, dataset_path=str(cell.data.path)) for run in found]  # it may have moved since
     return max(found, key=lambda run: (len(run.results), run.settings.get("repeat", 0)), default=None)

@@ -24,7 +24,6 @@ from workbench.methods.prefill import prefill
 from workbench.methods.settings import settings_for
 from workbench.methods.task import Method
 from workbench.models import Model, Watch
-from workbench.models.chat import chat_instruction
 from workbench.sql.text import one_line, with_line_breaks
 from workbench.widgets.background import in_words
 from workbench.widgets.panel import Fields, Panel, State
@@ -132,12 +131,11 @@ class Studio(Panel):
     def show(self, answer: Answer, step: int | None = None) -> "Studio":
         """Put an answer, with its settings, in the editor. `step`, from 0, is marked as the first that went wrong."""
         with self._changing():
-            settings = answer.settings
-            self._databases.choose(self._shelf.add(settings.db))
+            self._databases.choose(self._shelf.add(answer.task.db))
             self._switched()
-            self._models.choose(settings.model)
-            self._form.fill(settings.options)
-            self.method, self.question, self.evidence = settings.options.method, answer.question, settings.task.evidence
+            self._models.choose(answer.model)
+            self._form.fill(answer.settings)
+            self.method, self.question, self.evidence = answer.settings.method, answer.question, answer.task.evidence
             self._marked = None if step is None else (answer, step)
             self._go(Version.of(answer, self._asking()), is_new=True)
         return self
@@ -336,7 +334,6 @@ class Studio(Panel):
             method_title=Options(self.method).title,
             caption=self._captions.get(self.sql),
             warnings=self._warned[1],
-            chat_instruction=chat_instruction() if answer and answer.settings.model.id.startswith("openai:") else "",
             **{"word_diff": word_diff, "changes": changes},
             python=version.python(self._shelf.code(self._db)),
         )

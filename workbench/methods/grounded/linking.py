@@ -1,18 +1,69 @@
-"""The columns that a question names in so many words.
+"""The stages that tie a question to the database: linking its tables and columns, and looking its values up.
 
 >>> named_columns("Which studios made no films?", {"film": ["id", "studio"], "market": ["country"]})
 [('film', 'studio')]
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from workbench.annotation.alignment import Word, name_words, naming, words_of
+from workbench.annotation.steps import single_line
+from workbench.database import Database
+from workbench.database.values import mentioned_values
+from workbench.errors import InputError
+from workbench.methods.grounded.switches import Switches
+from workbench.methods.schema_formats import shown_name
+from workbench.methods.task import Ask, Task
 from workbench.sql.columns import Names, Pair
+from workbench.sql.text import literal, qualified_name
 
 MAX_NAMED_COLUMNS = 6
 
 # Almost every table has one of these, so they count only where the table is named too.
 _COMMON_NAMES = {"name", "id", "code", "type", "number"}
+
+
+def link(task: Task, model: Ask, tables: Iterable[str] | None = None) -> Task:
+    """The stage `linking`: gives the task with only `tables`, and with the columns that the question names.
+
+    By default the tables are those that the task has, which are all of them unless the database is very wide.
+    """
+    task = task if tables is None else task.with_tables(tables)
+    names = task.db.schema.names
+    named = {qualified_name(*pair): pair for pair in named_columns(task.question, names)}
+    note = task.tracer(model).note("linking", tables=list(names), columns=list(named))
+    task = task.with_tables(note.tables)
+    kept = task.db.schema.names
+    pairs = (named.get(name) or _pair(name, kept) for name in note.columns)
+    return replace(task, columns=tuple(pair for pair in pairs if pair[0] in kept))
+
+
+def look_up(task: Task, model: Ask) -> Task:
+    """The stage `values`: gives the task with the stored values that the question mentions."""
+    found = stored_values(task.db, task.question, is_plain(task.db, Switches.of(task.options.switches)))
+    return replace(task, values=tuple(task.tracer(model).note("values", values=found).values))
+
+
+def stored_values(db: Database, text: str, lower_case: bool = False) -> list[str]:
+    """Each value that a text mentions, as a condition on its column."""
+    return [
+        f"{shown_name(qualified_name(table, column), lower_case)} = {single_line(literal(value))}"
+        for table, column, value in mentioned_values(db, text)
+    ]
+
+
+def is_plain(db: Database, switches: Switches) -> bool:
+    """Whether names are shown in lower case."""
+    return switches.plain_names and db.dialect.ignores_case
+
+
+def _pair(name: str, schema: Names) -> Pair:
+    pairs = [(table, column) for table in schema for column in schema[table]]
+    for pair in pairs:
+        if str(name).lower() in (qualified_name(*pair).lower(), ".".join(pair).lower()):
+            return pair
+    raise InputError(f"The linked tables have no column {name!r}. Write it as table.column.")
 
 
 def named_columns(question: str, schema: Names) -> list[Pair]:

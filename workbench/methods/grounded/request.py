@@ -1,34 +1,28 @@
 """What the grounded method tells the model: demonstrations, the schema, and notes on the question."""
 
 from dataclasses import replace
-from functools import partial
 
 from workbench.annotation.demonstrations import Demonstration
 from workbench.annotation.intercol_pairs import new_columns
-from workbench.annotation.steps import single_line, write_columns
+from workbench.annotation.steps import write_columns
 from workbench.database import Database
 from workbench.database.joins import links
-from workbench.database.values import mentioned_values
-from workbench.methods.grounded.linking import named_columns
+from workbench.methods.grounded.linking import is_plain, named_columns, stored_values
 from workbench.methods.grounded.switches import Switches
 from workbench.methods.prompts import Layout, Prompts
 from workbench.methods.schema_formats import shown_name, write_schema
-from workbench.methods.selection import Ranking, ranked
 from workbench.methods.task import Task
 from workbench.methods.templating import fill
 from workbench.models import Request
-from workbench.retrieval.questions import rank_by_question
-from workbench.retrieval.variety import rank_by_variety
 from workbench.sql.spans import without_aliases
-from workbench.sql.text import literal, qualified_name
+from workbench.sql.text import qualified_name
 
 
 def first_request(task: Task, switches: Switches) -> Request:
-    chosen = ranked(task.demonstrations, _ranking(switches, task.question))
-    shown = tuple(_as_shown(example, switches) for example in chosen)
+    shown = tuple(_as_shown(example, switches) for example in task.demonstrations)
 
-    def context(db: Database, question: str) -> str:
-        return _schema(switches, task.options.schema_format, db) + _notes(switches, db, question)
+    def context(of: Demonstration | Task) -> str:
+        return _schema(switches, task.options.schema_format, of.db) + _notes(switches, of)
 
     return Prompts(replace(task, demonstrations=shown), context).stepwise(Layout("intercol"))
 
@@ -45,16 +39,10 @@ def _as_shown(example: Demonstration, switches: Switches) -> Demonstration:
     return example
 
 
-def _ranking(switches: Switches, question: str) -> Ranking | None:
-    if switches.retrieval:
-        return partial(rank_by_question, question=question)
-    return rank_by_variety if switches.variety else None
-
-
 def _schema(switches: Switches, schema_format: str, db: Database) -> str:
     # Create Table shows the keys already.
     shows_keys = switches.foreign_keys and schema_format == "api_docs"
-    plain = switches.plain_names and db.dialect.ignores_case
+    plain = is_plain(db, switches)
     keys = [
         f"{_qualified(link.table, own, plain)} = {_qualified(link.other, other, plain)}"
         for link in (links(db.schema) if shows_keys else [])
@@ -63,14 +51,14 @@ def _schema(switches: Switches, schema_format: str, db: Database) -> str:
     return write_schema(db, schema_format, plain) + fill("notes", keys=keys, columns="", values=[])
 
 
-def _notes(switches: Switches, db: Database, question: str) -> str:
-    plain = switches.plain_names and db.dialect.ignores_case
-    values = [
-        f"{_qualified(table, column, plain)} = {single_line(literal(value))}"
-        for table, column, value in (mentioned_values(db, question) if switches.values else [])
-    ]
-    columns = write_columns(named_columns(question, db.schema.names)) if switches.columns else ""
-    return fill("notes", keys=[], columns=shown_name(columns, plain), values=values)
+def _notes(switches: Switches, of: Demonstration | Task) -> str:
+    plain = is_plain(of.db, switches)
+    if isinstance(of, Task):
+        columns, values = of.columns or (), of.values
+    else:
+        columns = tuple(named_columns(of.question, of.db.schema.names) if switches.columns else ())
+        values = tuple(stored_values(of.db, of.question, plain) if switches.values else ())
+    return fill("notes", keys=[], columns=shown_name(write_columns(columns), plain), values=values)
 
 
 def _qualified(table: str, column: str, lower_case: bool) -> str:

@@ -1,7 +1,7 @@
 """Decoding a query under a grammar, asking the database about it, and backtracking until it is accepted."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,7 +9,8 @@ from workbench.database import Database
 from workbench.errors import GrammarError
 from workbench.methods.grounded.backtracking import Restart, clause_restarts, restarts
 from workbench.methods.grounded.grammar import widened
-from workbench.models.protocol import Reply, Request, Token
+from workbench.methods.splicing import continued, respliced
+from workbench.models.protocol import Reply, Request
 from workbench.sql.dialects import Dialect
 
 MAX_BACKTRACKS = 16
@@ -29,15 +30,14 @@ def decode_valid_sql(
     request: Request,
     db: Database,
     spare_tokens: float = math.inf,
-    purpose: str = "Answer",
 ) -> tuple[Reply, list[Backtrack]]:
     """The reply to a request whose grammar ends in one line of SQL. If no restart helps, it holds the last attempt.
 
     Once restarts have written `spare_tokens`, only mends that need no model are tried.
     """
-    reply = ask(request, purpose)
+    reply = ask(request, "")
     if request.begun:
-        reply = replace(reply, text=request.begun + reply.text, tokens=(Token(request.begun, math.nan), *reply.tokens))
+        reply = continued(Reply(""), request.begun, reply)
     lead = reply.text[: reply.text.rstrip("\n").rfind("\n") + 1]
     backtracks: list[Backtrack] = []
     waiting: list[tuple[Restart, str, Reply]] = []
@@ -66,7 +66,7 @@ def decode_valid_sql(
         tried.add(restart)
         begun = lead + restart.begun
         if restart.rest is not None:
-            reply = _respliced(rejected, begun + restart.rest)
+            reply = respliced(rejected, begun + restart.rest)
         elif spare_tokens <= 0:
             continue
         else:
@@ -76,7 +76,7 @@ def decode_valid_sql(
             except GrammarError:
                 continue  # the new start is itself outside the grammar
             spare_tokens -= len(rest.tokens)
-            reply = replace(rest, text=begun + rest.text, tokens=_respliced(rejected, begun).tokens + rest.tokens)
+            reply = continued(rejected, begun, rest)
         backtracks.append(Backtrack(error, sql_of(rejected).strip(), sql_of(reply).strip()))
     return reply, backtracks
 
@@ -95,25 +95,3 @@ def _own_way(
             return replace(rest, text=begun + rest.text, tokens=reply.tokens[:position] + rest.tokens)
         begun += token.text
     return None
-
-
-def _respliced(reply: Reply, text: str) -> Reply:
-    """A reply with other text. The tokens it shares at either end stay; what lies between has no probability."""
-    head = _tokens_within(reply.tokens, text, str.startswith, str.removeprefix)
-    between = text[sum(len(token.text) for token in head) :]
-    tail = _tokens_within(reply.tokens[len(head) :][::-1], between, str.endswith, str.removesuffix)[::-1]
-    between = between[: len(between) - sum(len(token.text) for token in tail)]
-    return replace(reply, text=text, tokens=(*head, *([Token(between, math.nan)] if between else []), *tail))
-
-
-def _tokens_within(
-    tokens: Sequence[Token], text: str, has: Callable[[str, str], bool], remove: Callable[[str, str], str]
-) -> list[Token]:
-    kept = []
-    for token in tokens:
-        if token.text.strip("\n;") and not has(text, token.text):
-            break
-        if has(text, token.text):
-            kept.append(token)
-            text = remove(text, token.text)
-    return kept

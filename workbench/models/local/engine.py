@@ -13,7 +13,6 @@ import numpy as np
 import torch
 
 from workbench.errors import ContextWindowError
-from workbench.models.chat import THINKING_TOKENS
 from workbench.models.local.batches import Batcher, Pace
 from workbench.models.local.constraint import Constraint, vocabulary_of
 from workbench.models.local.devices import PROCESSOR, free_bytes
@@ -26,6 +25,7 @@ from workbench.models.local.shared_pass import SharedPasses, can_share
 from workbench.models.local.slots import require_finite
 from workbench.models.protocol import Reply, Request, Token, Watch, held
 from workbench.models.streaming import ReplyStream
+from workbench.models.thinking import THINKING_TOKENS
 
 _NO_STATED_WINDOW = 10**9
 _TOKENS_OF_AN_EDIT = 150

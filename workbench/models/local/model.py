@@ -2,12 +2,15 @@
 
 import json
 import threading
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from workbench.errors import InputError, ModelError
+from workbench.errors import InputError, ModelError, check_choice
 from workbench.installed import LOCAL_MODELS, require
+from workbench.models.chat import as_chat
 from workbench.models.protocol import Reply, Request, Watch, held
+from workbench.models.tools import call_grammar, with_tool_calls
 
 if TYPE_CHECKING:
     from workbench.models.local.engine import Engine
@@ -37,12 +40,19 @@ class LocalModel:
         self._failure: ModelError | None = None  # of the latest load
         self._loading = threading.Semaphore()
 
+    def speaks_chat(self, request: Request) -> bool:
+        """`decoding={"chat": True}` asks for the chat template, and so does `{"thinking": True}`."""
+        return bool(request.extra.get("chat", request.extra.get("thinking")))
+
     def complete(self, request: Request, watch: Watch) -> Reply:
+        request = as_chat(request) if self.speaks_chat(request) else request
+        if request.tools and request.extra.get("tool_choice", "auto") != "auto":
+            return self._tool_call(request, watch)
         engine = self.engine(watch)
         from workbench.models.local.devices import PROCESSOR, fall_back, give_back_memory, is_out_of_memory
 
         try:
-            return engine.complete(request, watch)
+            return with_tool_calls(engine.complete(request, watch), request)
         except RuntimeError as error:
             if not is_out_of_memory(error):
                 raise
@@ -55,6 +65,12 @@ class LocalModel:
         del engine
         give_back_memory()
         return self.complete(request, watch)
+
+    def _tool_call(self, request: Request, watch: Watch) -> Reply:
+        """`tool_choice="required"`: a grammar holds the reply to one call."""
+        check_choice("tool_choice of a local model", request.extra["tool_choice"], ("auto", "required"))
+        extra = {**request.extra, "tool_choice": "auto"}
+        return self.complete(replace(request, grammar=call_grammar(request.tools), extra=extra), watch)
 
     def engine(self, watch: Watch) -> "Engine":
         failure = self._failure

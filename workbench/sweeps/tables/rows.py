@@ -66,6 +66,8 @@ def rows_of(cells: Sequence[Cell], runs: Sequence[Run | None], pooled: str) -> l
 
 def labels_of(cells: Sequence[Cell], ignored: str = "") -> list[str]:
     settings = [cell.described for cell in cells]
+    versions = list(dict.fromkeys(each["code"] for each in settings))
+    settings = [each | {"code": versions.index(each["code"]) + 1} for each in settings]
 
     def variants(*names: str) -> int:
         return len({repr([each[name] for name in names]) for each in settings})
@@ -112,7 +114,7 @@ def _in_words(name: str, settings: Mapping[str, Any]) -> str:
     if name == "switches":
         return changes_in_words(value)
     if name == "code":
-        return f"version {'-'.join(digest[:4] for digest in value.values())}"
+        return f"version {value}"
     if isinstance(value, bool):
         return "" if value else f"no {name}"
     if name in _SPEAK_FOR_THEMSELVES:

@@ -150,7 +150,7 @@ class InspectorPanel(Panel):
             settings = asked_with(inspection.run)
             settings["model"] = self._model or settings["model"]
             answer = answer_of(inspection.result(example.index), inspection.dataset, settings)
-            return Studio(answer.settings.db, dataset=inspection.dataset, model=settings["model"]).show(answer, step)
+            return Studio(answer.task.db, dataset=inspection.dataset, model=settings["model"]).show(answer, step)
 
         def show(studio: Studio) -> None:
             self._studio_case = case  # the list may have moved on to another, or to none

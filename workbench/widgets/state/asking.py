@@ -4,16 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields
 from typing import Any
 
-from workbench.annotation.steps import single_line
 from workbench.database import Database
 from workbench.display.code import loading_code
 from workbench.errors import Stopped
 from workbench.functions import code_of
 from workbench.methods import METHODS
-from workbench.methods.answer import Answer, ask, checked_text, stored_answer
+from workbench.methods.answer import Answer
+from workbench.methods.asking import ask, task_for
 from workbench.methods.grounded.switches import Switches
 from workbench.methods.options import Options
-from workbench.methods.settings import settings_for
+from workbench.methods.trace import Trace
 from workbench.models import Model, Watch
 
 
@@ -45,8 +45,8 @@ class Asking:
 
     def unasked(self) -> Answer:
         """An empty answer to edit, so that steps can go to another model or method than the one that wrote them."""
-        question = single_line(checked_text(self.question, "The question"))
-        return stored_answer(settings_for(question, self.db, self.options, self.model, self.evidence), (), None)
+        task = task_for(self.question, self.db, self.options, self.model, self.evidence)
+        return Answer(task.question, (), None, Trace(), task, self.model)
 
     def code(self) -> tuple[str, ...]:
         """Python that asks."""
@@ -70,7 +70,7 @@ class Asking:
         kinds = {
             "your text and this database's schema": True,
             "its columns' descriptions": options.descriptions,
-            "rows of its tables": shows_rows,
+            "rows of its tables": shows_rows or options.about.sends_rows,
             "stored values that a question mentions or its query seeks": options.about.has_switches
             and Switches.of(options.switches).values,
             f"demonstrations from {options.pool and options.pool.name}{', with rows' * shows_rows}": options.pool,

@@ -14,9 +14,7 @@ _NOT_TYPED = ("switches", "metric_models", "decoding", "code")
 
 def key_of(cell: Cell) -> str:
     """The same for cells that ask for the same run."""
-    return hashlib.sha256(repr((cell.dataset, cell.split, cell.pool, sorted(cell.named.items()))).encode()).hexdigest()[
-        :12
-    ]
+    return hashlib.sha256(cell.key.encode()).hexdigest()[:12]
 
 
 def form_of(cell: Cell) -> dict[str, str]:
