@@ -16,6 +16,7 @@ from workbench.datasets import Dataset, Example
 from workbench.datasets.sampling import dialogue_sample
 from workbench.dialogue.clarification import agreement
 from workbench.dialogue.confidence import fails_a_check, finds_nothing, joint_probability, mean_probability
+from workbench.dialogue.conversation import options_for
 from workbench.dialogue.generation import Generation
 from workbench.dialogue.inputs import Situation
 from workbench.metrics.statistics import auroc, best_threshold
@@ -24,10 +25,11 @@ from workbench.models import Model, Watch, load_model
 
 def signals(data: Dataset, model: Model, dialogue: tuple[Example, ...]) -> list[dict[str, float]]:
     """A row for each turn whose query ran, since only those can be asked about."""
-    chat, watch, rows = wb.Conversation(data.database(dialogue[0].db_id), model, threshold=0, checks=False), Watch(), []
+    chat = wb.Conversation(data.database(dialogue[0].db_id), model, threshold=0, checks=False, method="conversadb")
+    options, watch, rows = options_for(chat.method, True, False, None, None), Watch(), []
     for example in dialogue:
         situation = Situation(chat.db, [turn.said for turn in chat.turns], example.question, chat.context)
-        made, turn = Generation(situation, model, chat.constraints, False, "", watch), chat.say(example.question)
+        made, turn = Generation(situation, options, True, model, watch), chat.say(example.question)
         if turn.sql and turn.result and made.logprobs:
             readings = [turn.sql, *made.other_readings()]
             found = {

@@ -11,10 +11,10 @@ import json
 from pathlib import Path
 from typing import Any
 
-from workbench.methods.settings import settings_for
-
 import workbench as wb
+from workbench.methods.asking import task_for
 from workbench.methods.options import Options
+from workbench.methods.trace import Trace
 
 
 def steps_of(listed: list[Any]) -> list[wb.Step]:
@@ -23,7 +23,8 @@ def steps_of(listed: list[Any]) -> list[wb.Step]:
 
 def is_obeyed(case: dict[str, Any], db: wb.Database) -> bool:
     steps = steps_of(case["steps"])
-    answer = stored_answer(settings_for(steps[-1].question, db, Options()), steps, case["sql_before"])
+    task = task_for(steps[-1].question, db, Options(), wb.load_model())
+    answer = wb.Answer(task.question, tuple(steps), case["sql_before"], Trace(), task, wb.load_model())
     if "after" in case:
         edited = answer.edit(steps_of(case["after"]))
     else:

@@ -69,7 +69,7 @@ def asked_and_edited(question: str, db: wb.Database, model: LocalModel) -> Row:
         before = clock()
         answer.edit(steps, watch=QUIET)
         seconds[name] = clock() - before
-    _, request, reply = answer.exchanges[0]
+    request, reply = answer.trace.calls[0].request, answer.calls[0]
     return {
         "answer": answered - began,
         "after typing": answered - typed,

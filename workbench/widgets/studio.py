@@ -18,10 +18,10 @@ from workbench.datasets.own import save_example
 from workbench.errors import InputError, Stopped, WorkbenchError
 from workbench.functions import Function
 from workbench.methods.answer import Answer, checked_text
+from workbench.methods.asking import task_for
 from workbench.methods.grounded.checks import Finding
 from workbench.methods.options import DEFAULT_METHOD, Options
 from workbench.methods.prefill import prefill
-from workbench.methods.settings import settings_for
 from workbench.methods.task import Method
 from workbench.models import Model, Watch
 from workbench.sql.text import one_line, with_line_breaks
@@ -109,7 +109,7 @@ class Studio(Panel):
         self._methods, self._samples = MethodPicker(screen=self), SamplePicker(self)
         self._steps, self._editor = StepEditor(screen=self), SqlEditor(screen=self)
         self._schema, self._tree = SchemaView(self), TreeView(screen=self)
-        settings_for(question, self._db, replace(options, selection="random"), model)  # refuses what cannot be asked
+        task_for(question, self._db, replace(options, selection="random"), model)  # refuses what cannot be asked
         self._offer_saved()
         if gold:
             self._shelf.add_question(self._key, question, gold, self.evidence)
