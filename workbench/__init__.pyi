@@ -15,12 +15,16 @@ from .dialogue.finetuning import finetune as finetune
 from .display.figures.causes import plot_causes as plot_causes
 from .display.figures.graphs import plot_tree as plot_tree
 from .display.figures.runs import plot_runs as plot_runs
+from .display.figures.stages import plot_best_of_n as plot_best_of_n
+from .display.figures.stages import plot_stages as plot_stages
 from .display.figures.sweeps import plot_sweep as plot_sweep
 from .display.figures.training import plot_training as plot_training
 from .errors import ModelError as ModelError
 from .errors import QueryError as QueryError
 from .errors import WorkbenchError as WorkbenchError
 from .inspection.inspection import Inspection as Inspection
+from .inspection.stages import best_of_n as best_of_n
+from .inspection.stages import stages as stages
 from .methods.answer import Answer as Answer
 from .methods.asking import ask as ask
 from .methods.asking import prepare as prepare

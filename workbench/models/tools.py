@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from workbench.errors import InputError
 from workbench.models.chat import content_of
@@ -29,7 +29,7 @@ def schema_of(tool: Tool) -> dict[str, Any]:
     if not inspect.isroutine(tool):
         raise InputError(f"A tool is a function or a schema, not {tool!r:.80}.")
     try:
-        parameters = TypeAdapter[Any](tool).json_schema()
+        parameters = TypeAdapter(cast(Any, tool)).json_schema()
     except (PydanticUserError, NameError) as error:
         raise InputError(f"The parameters of the tool {tool.__name__} cannot be written as JSON: {error}") from None
     properties = {name: _untitled(each) for name, each in parameters["properties"].items()}
