@@ -77,6 +77,51 @@ def test_the_ablations_withhold_what_they_say(books, context, shown):
     assert {text for text in ("first words", "2011") if text in model.requests[1].prompt} == shown
 
 
+def test_a_first_turn_is_the_answer_that_ask_gives(books):
+    settings = {"evidence": "Recent means after 2010.", "decoding": {"max_tokens": 77}}
+    asked, talked = (Scripted(f"1. List the books.\n{CHILEAN}") for _ in range(2))
+    answer = wb.ask("Recent books from Chile?", books, model=asked, **settings)
+    turn = wb.Conversation(books, talked, threshold=0, **settings).say("Recent books from Chile?")
+    assert (turn.sql, turn.steps) == (answer.sql, answer.steps)
+    assert talked.requests[: len(asked.requests)] == asked.requests
+
+
+def test_a_follow_up_has_the_evidence_the_pool_and_the_decoding_and_they_are_saved(books, tmp_path):
+    (tmp_path / "own.csv").write_text("question,sql\nHow many tomes?,SELECT count(*) FROM book\n")
+    pool, model = wb.load_dataset(tmp_path / "own.csv", db=books), sure(CHILEAN)
+    chat = wb.Conversation(books, model, evidence="A tome is a book.", pool=pool, decoding={"max_tokens": 77})
+    chat.say("Recent books from Chile?")
+    chat.save(tmp_path / "talk.json")
+    wb.Conversation.open(tmp_path / "talk.json", model=model).say("Count those.")
+    assert "A tome is a book." in model.requests[-1].prompt
+    assert "How many tomes?" in model.requests[-1].prompt
+    assert model.requests[-1].max_tokens == 77
+
+
+def test_a_users_method_takes_every_turn_and_is_told_what_came_before(books, tmp_path):
+    tasks = []
+
+    def mine(task, model):
+        tasks.append(task)
+        return wb.extract_sql(model(task.question).text)
+
+    chat = wb.Conversation(books, sure(CHILEAN), method=mine)
+    chat.say("Recent books from Chile?")
+    assert chat.say("Count those.").prompt == "Earlier questions: Recent books from Chile? Next question: Count those."
+    assert tasks[1].history == (("Recent books from Chile?", CHILEAN),)
+    chat.save(tmp_path / "talk.json")
+    with pytest.raises(wb.WorkbenchError, match="your method mine"):
+        wb.Conversation.open(tmp_path / "talk.json", model=sure(""))
+
+
+def test_a_chat_model_gets_the_earlier_turns_as_turns(books, server):
+    server.respond = lambda body: (200, chat_chunks(CHILEAN, logprob=-0.01))
+    chat = wb.Conversation(books, "openai:any")
+    chat.say("Recent books from Chile?")
+    chat.say("Count those.")
+    assert server.bodies[-1]["messages"][-2] == {"role": "assistant", "content": CHILEAN}
+
+
 def test_removing_a_filter_and_undoing(books):
     chat = wb.Conversation(books, sure(CHILEAN))
     first = chat.say("Recent books from Chile?")
@@ -154,7 +199,7 @@ def test_a_saved_conversation_reopens_whole_beside_its_moved_database(books, tmp
         chat.turns[0].clarification,
     )
     assert again.answer(1).sql == "SELECT 7"
-    (tmp_path / "new.json").write_text(json.dumps({"format": "workbench-conversation", "version": 2}))
+    (tmp_path / "new.json").write_text(json.dumps({"format": "workbench-conversation", "version": 3}))
     with pytest.raises(wb.WorkbenchError, match="newer"):
         wb.Conversation.open(tmp_path / "new.json")
 
@@ -230,7 +275,9 @@ class GoldAfterAGuess:
 @pytest.mark.slow
 def test_the_experiment_feeds_back_its_own_predictions_and_labels_the_simulated_user():
     model = GoldAfterAGuess()
-    sweep = wb.Sweep("teaching-dialogues", kind="dialogues", model=model, sample=5, threshold=[0, 0.5]).run()
+    sweep = wb.Sweep(
+        "teaching-dialogues", kind="dialogues", model=model, sample=5, method="conversadb", threshold=[0, 0.5]
+    ).run()
     assert any("SELECT -1\n# State" in prompt for prompt in model.prompts)
     alone, helped = (row for _, row in sweep.table().iterrows())
     assert alone["turns"] >= 5 and alone["dialogues"] == 2

@@ -18,6 +18,9 @@ from tests.fakes import ScriptedServer, chat_chunks
 from workbench.cli import app
 
 HERE = Path(__file__).parent
+# Users get these values from us, and do not make them.
+GIVEN_TO_THE_USER = ("Answer", "Task")
+SERVED = "openai-completions:scripted"
 QUESTION = "How many products are there?"
 
 
@@ -33,7 +36,6 @@ def values():
         "an example": example,
         "a database": db,
         "an answer": wb.ask(example.question, db),
-        "an answer's settings": wb.ask(example.question, db).settings,
         "a demonstration": wb.annotate(example.question, example.sql, db),
         "a verdict": wb.judge(*queries),
         "a diagnosis": wb.diagnose(*queries),
@@ -67,6 +69,7 @@ def surface():
     owners = {name: getattr(wb, name) for name in wb.__all__} | values()
     for name, owner in owners.items():
         is_signed = inspect.isfunction(owner) or (inspect.isclass(owner) and not issubclass(owner, Exception))
+        is_signed &= name not in GIVEN_TO_THE_USER
         found[name] = parameters(owner) if is_signed else None
         kind = owner if inspect.isclass(owner) else type(owner)
         attributes = [each for each in vars(owner) if each[0] != "_"] if name not in wb.__all__ else []
@@ -84,11 +87,20 @@ def flags(command=None, name="workbench"):
     return found
 
 
+def mine(task, model):
+    return wb.extract_sql(model(f"{task.schema}{task.question}").text)
+
+
+def length(example, prediction, db):
+    return len(prediction)
+
+
 def store_things(folder):
     """Gives what the test must find again."""
     os.environ["WORKBENCH_HOME"] = str(folder)
-    run = wb.run_questions("teaching", sample=8)
+    run = wb.run_questions("teaching", sample=8, method="qdecomp_intercol")
     wb.Inspection(run).label(run.results[0].index, "wrong gold", "Née à Zürich,\nsecond line")
+    wb.Inspection(run).correct_gold(run.results[1].index, "SELECT 1")
     run.export(folder / "results.json")
     os.system(f"{sys.executable} -m workbench run import teaching-train-30/caption-set-3b")
     captions = wb.CaptionSet("teaching-train-30/caption-set-3b")
@@ -103,7 +115,9 @@ def store_things(folder):
     with ScriptedServer() as server:
         server.respond = lambda body: (200, chat_chunks("SELECT count(*) FROM product", logprob=-0.5))
         os.environ["OPENAI_BASE_URL"] = server.url
-        wb.ask(QUESTION, wb.load_dataset("teaching").database("outdoor_shop"), "standard", "openai:scripted")
+        wb.ask(QUESTION, wb.load_dataset("teaching").database("outdoor_shop"), "standard", SERVED)
+        own = wb.run_questions("teaching", sample=3, method=mine, model=SERVED, metrics=[length], name="own")
+        wb.Inspection(own).label(own.results[0].index, note="kept")
     results = [[each.index, each.prediction, each.verdicts, each.prompt[-80:]] for each in run.results]
     return {"run": run.id, "results": results, "captions": captions.run.id, "said": said, "server": server.url}
 

@@ -7,13 +7,14 @@ import pytest
 
 import workbench as wb
 from tests.released import pin
-from workbench.models import SMALL_MODEL
 
-RELEASES = sorted(path.parent for path in pin.HERE.glob("*/surface.json"))
+RELEASES = sorted(path.parent for path in pin.HERE.glob("*/expected.json"))
+LATEST = pin.HERE / "e3a281e"
 POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
 # CHANGELOG.md has the upgrade step for each.
 REMOVED = {"workbench record"}
 NEW_DEFAULTS = {("Studio", "method"): "'grounded'", ("ask", "method"): "'grounded'"}
+NEW_DEFAULTS |= {(name, "threshold"): "0.68" for name in ("Conversation", "Chat")}
 NEW_DEFAULTS |= {(name, "workers"): "None" for name in ("run_questions", "run_captions", "Sweep.run")}
 
 
@@ -32,10 +33,10 @@ def expected(release, private_home):
     return read(release, "expected")
 
 
-def test_every_name_and_parameter_is_still_there(release):
+def test_every_name_and_parameter_is_still_there(no_live_model):
     today = pin.surface()
-    assert [name for name in read(release, "surface") if name not in today] == []
-    for name, promised in read(release, "surface").items():
+    assert [name for name in read(LATEST, "surface") if name not in today] == []
+    for name, promised in read(LATEST, "surface").items():
         if promised is None:
             continue
         kept = [[*each[:2], NEW_DEFAULTS.get((name, each[0]), each[2])] for each in promised]
@@ -47,11 +48,11 @@ def test_every_name_and_parameter_is_still_there(release):
         ] == [], name
 
 
-def test_every_command_and_flag_is_still_there(release):
+def test_every_command_and_flag_is_still_there():
     today = pin.flags()
     assert [
         (name, flag)
-        for name, flags in read(release, "flags").items()
+        for name, flags in read(LATEST, "flags").items()
         for flag in flags
         if name not in REMOVED and flag not in today[name]
     ] == []
@@ -68,11 +69,11 @@ def test_a_run_store_opens_with_its_labels_and_ratings(expected):
     assert [list(own.values()) for own in wb.CaptionSet(expected["captions"]).ratings().values()] == [
         ["full consistency"]
     ]
-    assert set(wb.list_runs()["id"]) == {expected["run"], expected["captions"]}
+    assert set(wb.list_runs()["id"]) >= {expected["run"], expected["captions"]}
 
 
 def test_a_stored_run_is_not_asked_again(expected):
-    settings = {"sample": 8, "model": SMALL_MODEL, "method": "qdecomp_intercol"}
+    settings = {"sample": 8, "model": wb.load_run(expected["run"]).settings["model"], "method": "qdecomp_intercol"}
     assert wb.run_questions("teaching", **settings).id == expected["run"]
     assert wb.Sweep("teaching", **settings, shipped=False).runs()[0].id == expected["run"]
 
@@ -92,8 +93,23 @@ def test_a_conversation_opens(expected, private_home):
     assert all(turn.rows is not None for turn in conversation.turns)
 
 
+@pytest.mark.parametrize("release", [LATEST], indirect=True)
+def test_corrected_golds_open(expected):
+    assert list(wb.Inspection(expected["run"]).corrected_golds().values()) == [("SELECT 1",)]
+
+
+@pytest.mark.parametrize("release", [LATEST], indirect=True)
+def test_a_users_method_that_does_the_same_finds_its_run_and_its_labels(expected, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", expected["server"])
+    stored = wb.load_run("own")
+    again = wb.run_questions("teaching", sample=3, method=pin.mine, model=pin.SERVED, metrics=[pin.length])
+    assert (again.id, again.name) == (stored.id, "own")
+    assert [label.note for label in wb.Inspection(again).labels.values()] == ["kept"]
+
+
+@pytest.mark.parametrize("release", [LATEST], indirect=True)
 def test_a_reply_cache_answers_with_its_server_gone(expected, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", expected["server"])
     db = wb.load_dataset("teaching").database("outdoor_shop")
-    answer = wb.ask(pin.QUESTION, db, "standard", "openai:scripted", watch=wb.Watch(on_send=pytest.fail))
+    answer = wb.ask(pin.QUESTION, db, "standard", pin.SERVED, watch=wb.Watch(on_send=pytest.fail))
     assert (answer.source, answer.sql, answer.tokens[0].logprob) == ("cached", "SELECT count(*) FROM product", -0.5)

@@ -8,18 +8,18 @@ from functools import partial
 from workbench.arguments import Positive, PositiveCount, checked
 from workbench.database import Database
 from workbench.errors import QueryError
-from workbench.methods.grounded.method import grounded
 from workbench.methods.grounded.review import Draft
 from workbench.methods.prompts import Prompts
+from workbench.methods.table import get
 from workbench.methods.task import Ask, Method, Solution, Task, solution_of
 from workbench.methods.templating import fill
 from workbench.methods.transcript import Transcript
 from workbench.metrics.equality import comparable
 
 
-def draft(task: Task, model: Ask, n: int = 5, method: Method = grounded, temperature: float = 0.7) -> list[str]:
+def draft(task: Task, model: Ask, n: int = 5, method: Method | str = "grounded", temperature: float = 0.7) -> list[str]:
     """The stage `drafts`: `n` queries. The first is the method's usual answer, and the others are sampled."""
-    drawn = samples(task, model, method, range(checked("n", n, PositiveCount)), temperature)
+    drawn = samples(task, model, get(method), range(checked("n", n, PositiveCount)), temperature)
     return list(task.tracer(model).note("drafts", candidates=[sql for _, sql in drawn if sql]).candidates)
 
 

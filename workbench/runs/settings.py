@@ -9,7 +9,8 @@ from workbench.datasets import Dataset
 from workbench.datasets.finding import described
 from workbench.errors import InputError
 from workbench.methods.grounded.switches import changes_in_words
-from workbench.models import Model
+from workbench.models import Model, Request
+from workbench.models.protocol import speaks_chat
 
 _USUAL = {
     "sample": None,
@@ -42,7 +43,9 @@ def sample_settings(sample: object, seed: object) -> dict[str, int]:
 def model_settings(model: Model) -> dict[str, str]:
     """One name on two servers is two models. An address may hold a secret, so only its hash is kept."""
     origin = getattr(model, "origin", "")
-    return {"model": model.id, **({"model_origin": hashlib.sha256(origin.encode()).hexdigest()[:12]} if origin else {})}
+    named = {"model": model.id} | ({"model_origin": hashlib.sha256(origin.encode()).hexdigest()[:12]} if origin else {})
+    # A run without this mark sent its chat model one document to continue, and is not resumed.
+    return named | ({"form": "messages"} if speaks_chat(model, Request("")) else {})
 
 
 def title_of(settings: Mapping[str, Any]) -> str:
