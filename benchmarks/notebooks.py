@@ -17,9 +17,11 @@ from pathlib import Path
 import nbclient
 import nbformat
 
-from workbench.files import shipped
+from workbench.files import home, shipped
 from workbench.models import load_model
 from workbench.models.recorded import Recorder
+
+CONVERTED_MODELS = home() / "models"
 
 
 def run(path: Path, model: str) -> Recorder:
@@ -27,6 +29,8 @@ def run(path: Path, model: str) -> Recorder:
     notebook = nbformat.read(path, as_version=4)
     with tempfile.TemporaryDirectory() as folder:
         os.environ["WORKBENCH_HOME"] = folder
+        if CONVERTED_MODELS.is_dir():
+            Path(folder, "models").symlink_to(CONVERTED_MODELS)
         client = nbclient.NotebookClient(notebook, record_timing=False, store_widget_state=False)
         client.execute(cwd=folder)
         asked = Recorder(load_model(model))

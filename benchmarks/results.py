@@ -8,8 +8,11 @@ It needs the benchmarks (`workbench data`). A stopped command resumes, and each 
 """
 
 import argparse
+import ast
 from fnmatch import filter as matching
 from typing import Any
+
+import nbformat
 
 import workbench as wb
 from workbench.captioning.caption_sets import KIND as CAPTION_SET
@@ -44,6 +47,16 @@ def grounded(changes: Results) -> Results:
     return methods(["grounded"]) | changed
 
 
+def from_notebook(notebook: str, function: str) -> Any:
+    """A function as a notebook defines it, so that what is measured is what the reader sees."""
+    variables: dict[str, Any] = {}
+    for cell in nbformat.read(shipped("notebooks") / f"{notebook}.ipynb", as_version=4).cells:
+        statements = ast.parse(cell.source).body if cell.cell_type == "code" else []
+        kept = [each for each in statements if isinstance(each, ast.Import | ast.ImportFrom | ast.FunctionDef)]
+        exec(compile(ast.Module(kept, []), notebook, "exec"), variables)
+    return variables[function]
+
+
 def questions() -> Results:
     published = methods(PUBLISHED) | {"oracle": {"kind": "corrections"}}
     more_sets = methods(PUBLISHED[:3], "-seed-1", seed=1) | methods(PUBLISHED[:3], "-spider-pool", pool="spider")
@@ -58,7 +71,9 @@ def questions() -> Results:
     more_on_40["vote"] = {"method": wb.methods.vote("grounded")}
     intercol = methods(["qdecomp_intercol"], model=SMALL)
     on_bird = methods(["grounded"]) | methods(["grounded"], "-without-evidence", evidence=False)
-    on_bird |= methods(["explore"])
+    on_bird |= methods(["explore"]) | {
+        "pipeline": {"method": from_notebook("17_where_does_a_pipeline_lose", "pipeline")}
+    }
     spider = {"dataset": "spider", "method": "qdecomp_intercol"}
     return {
         **folder("spider-100", published | methods(["grounded"]) | more_sets, **spider, sample=100),

@@ -72,7 +72,9 @@ class Generation:
     @cached_property
     def samples(self) -> list[str | None]:
         task = as_given(self.answer.task, self.transcript)
-        drawn = samples(task, self.transcript, task.options.function, range(1, SAMPLES + 1), _TEMPERATURE)
+        drawn = samples(
+            task, self.transcript, task.options.function, range(1, SAMPLES + 1), _TEMPERATURE, "clarification"
+        )
         return [sql for _, sql in drawn]
 
     def other_readings(self) -> Iterator[str | None]:

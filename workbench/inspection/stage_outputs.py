@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
-from workbench.methods.trace import LAST_STAGE, Call, Note, ToolUse
+from workbench.methods.trace import LAST_STAGE, WITHIN, Call, Note, ToolUse
 from workbench.runs.result import Result
 
 # A name is bare, or stands in quotes, backticks or brackets.
@@ -29,12 +29,15 @@ def stage_outputs(result: Result) -> dict[str, StageOutput]:
     """By stage, in the order in which the stages ended. The prediction is a last stage, unless one ended on it alone."""
     stages: dict[str, StageOutput] = {}
     for event in result.trace:
-        stage = stages[event.stage] = stages.pop(event.stage, None) or StageOutput()
+        name, is_inner, _ = event.stage.partition(WITHIN)
+        stage = stages[name] = stages.pop(name, None) or StageOutput()
         if isinstance(event, Call):
             counts = {
-                name: getattr(event.reply, name) or 0 for name in ("prompt_tokens", "completion_tokens", "seconds")
+                kind: getattr(event.reply, kind) or 0 for kind in ("prompt_tokens", "completion_tokens", "seconds")
             }
             stage.costs.update(counts, calls=1)
+        elif is_inner:  # the outer stage says what came of it
+            continue
         elif isinstance(event, ToolUse) and event.candidates:
             stage.candidates = [*(stage.candidates or ()), *event.candidates]
         elif isinstance(event, Note):

@@ -38,7 +38,9 @@ def select(task: Task, model: Ask, candidates: Sequence[str]) -> str | None:
     return next(iter(task.tracer(model).note("selection", candidates=[chosen] if chosen else []).candidates), None)
 
 
-def samples(task: Task, model: Ask, method: Method, numbers: Iterable[int], temperature: float) -> list[Solution]:
+def samples(
+    task: Task, model: Ask, method: Method, numbers: Iterable[int], temperature: float, stage: str = "drafts"
+) -> list[Solution]:
     """The method's answer for each sample number; 0 is its usual one. On a local model they are drawn at once."""
     numbers, temperature = list(numbers), checked("temperature", temperature, Positive)
 
@@ -50,7 +52,7 @@ def samples(task: Task, model: Ask, method: Method, numbers: Iterable[int], temp
         return solution_of(method(task, model), task)
 
     parts = [partial(sample, number) for number in numbers]
-    return model.each(parts) if isinstance(model, Transcript) else [part(model) for part in parts]
+    return model.within(stage).each(parts) if isinstance(model, Transcript) else [part(model) for part in parts]
 
 
 def result_key(sql: str | None, db: Database) -> object:

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from workbench.errors import InputError, Stopped
 from workbench.methods.in_order import InOrder
 from workbench.methods.replay import Override
-from workbench.methods.trace import LAST_STAGE, Call, Event, Note, ToolUse, Trace, as_json
+from workbench.methods.trace import LAST_STAGE, WITHIN, Call, Event, Note, ToolUse, Trace, as_json
 from workbench.models import Model, Reply, Request, Watch
 from workbench.models.background import in_background
 from workbench.models.chat import content_of, with_messages
@@ -43,6 +43,7 @@ class Transcript:
         for key, reply in watch.known:
             self._known[key].append(reply)
         self._samples: tuple[tuple[int, int, float], ...] = ()
+        self._outer = ""
         self._told: dict[tuple[str, str], str] = {}  # by a tool call's id and true result, what the model is told
         self._in_order, self._lock, self._has_called = InOrder(), threading.RLock(), False
 
@@ -95,6 +96,7 @@ class Transcript:
         """
         if not isinstance(stage, str) or not stage.strip():
             raise InputError(f"A note starts with the name of its stage, not {stage!r:.80}.")
+        stage = self._outer + stage
         fields |= self._overridden(Note(stage, as_json(fields)))
         self.add(Note(stage, as_json(fields)))
         return Note(stage, fields)
@@ -110,6 +112,12 @@ class Transcript:
         """The same model and trace, for the sample `number` of several: each call is drawn at `temperature`."""
         other = copy(self)
         other._samples = (*self._samples, (number, of, temperature))
+        return other
+
+    def within(self, stage: str) -> "Transcript":
+        """The same model and trace, for a method that runs inside `stage`. Its own stages are named under that."""
+        other = copy(self)
+        other._outer = self._outer + stage + WITHIN
         return other
 
     def each(self, parts: Iterable[Callable[["Transcript"], T]]) -> list[T]:
@@ -157,6 +165,7 @@ class Transcript:
 
     def _ask(self, request: Request, stage: str, purpose: str) -> Reply:
         key = request.key(self.model.id)
+        stage = stage and self._outer + stage
         with self._lock:
             watch, end = self._in_order.place(self.watch)
             follows_a_call, self._has_called = self._has_called or bool(self._samples), True

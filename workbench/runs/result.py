@@ -32,6 +32,8 @@ class Result:
     # Further columns of the run's table, such as db_id. They are exported, so they hold no benchmark text.
     details: Mapping[str, Any] = field(default_factory=dict)
     evidence: str = field(default="", repr=False)  # the run's own text, which is not exported
+    # The user's own fields of an imported prediction. They are columns too, but only numbers and labels are exported.
+    given: Mapping[str, Any] = field(default_factory=dict, repr=False)
     warning: InitVar[str] = ""  # of its replies; it joins the details
 
     def __post_init__(self, warning: str) -> None:

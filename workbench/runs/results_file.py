@@ -92,9 +92,14 @@ def _without_model_path(settings: Mapping[str, Any]) -> Mapping[str, Any]:
 
 def _shareable(result: Result, question: str) -> Record:
     record = {name: value for name, value in result.stored().items() if name != "evidence"}
+    record["given"] = {name: value for name, value in result.given.items() if _is_a_label(value)}
     record["trace"] = Trace(_without_texts(event, question) for event in result.trace).stored()
     steps = [(as_edit(step.question, question), step.columns, step.sql) for step in result.steps]
     return {**record, "steps": steps, "seconds": round(result.seconds, 3)}
+
+
+def _is_a_label(value: Any) -> bool:
+    return isinstance(value, int | float) or (isinstance(value, str) and len(value.split()) == 1)
 
 
 def _without_texts(event: Event, question: str) -> Event:
