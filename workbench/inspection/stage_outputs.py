@@ -26,7 +26,7 @@ class StageOutput:
 
 
 def stage_outputs(result: Result) -> dict[str, StageOutput]:
-    """By stage, in the order in which the stages ended. The prediction is a last stage, unless one ended on it alone."""
+    """By stage, in the order in which they ended. The prediction is a last stage, unless one ended on it alone."""
     stages: dict[str, StageOutput] = {}
     for event in result.trace:
         name, is_inner, _ = event.stage.partition(WITHIN)

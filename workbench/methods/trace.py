@@ -17,8 +17,8 @@ from workbench.models.protocol import Message
 from workbench.sql.text import one_line
 
 LAST_STAGE = "answer"
-# A method that runs inside another's stage has stages such as "drafts › repair".
-WITHIN = " › "
+# A method that runs inside another's stage has stages such as "drafts > repair".
+WITHIN = " > "
 _QUERY = re.compile(r"[\s(]*(?:(?:--[^\n]*\n|/\*.*?\*/)[\s(]*)*(?:SELECT|WITH)\b", re.I | re.S)
 _STORED_OF_A_REQUEST = ("prompt", "begun", "instruction", "answers", "stop", "temperature", "draw", "messages", "tools")
 
