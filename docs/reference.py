@@ -21,6 +21,7 @@ START, END = "<!-- Written by docs/reference.py from here -->\n", "<!-- to here 
 TOPICS = {
     "Databases and data sets": "Database load_dataset datasets.Dataset datasets.Example",
     "Asking, and writing a method": "ask Answer Step Task prepare methods extract_sql read_steps annotate intercol",
+    "Traces and stages": "methods.trace.Trace methods.transcript.Transcript stages best_of_n",
     "Models": "load_model Reply Request Watch",
     "Scoring": "judge metrics.verdicts.Verdict score summarize",
     "Diagnosing": "diagnose diagnosis.repairs.Diagnosis counterexample diagnosis.counterexamples.Counterexample "
@@ -32,7 +33,7 @@ TOPICS = {
     "Conversations": "Conversation dialogue.turns.Turn finetune",
     "Widgets": "Studio Inspector SweepRunner Chat GraphExplorer CaptionReview "
     "MethodPicker StepEditor SqlEditor TreeView",
-    "Figures": "plot_runs plot_sweep plot_causes plot_tree plot_training",
+    "Figures": "plot_runs plot_stages plot_best_of_n plot_sweep plot_causes plot_tree plot_training",
     "Errors": "WorkbenchError QueryError ModelError",
 }
 _OF_A_WIDGETS_PAGE = ("on_", "act", "render", "refresh", "html", "stream")
