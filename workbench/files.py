@@ -83,6 +83,8 @@ def reading(path: Path, what: str, readable: int, marker: str | None = None) -> 
     `what` names such a file in messages, and `marker` is what its `format` field must hold.
     """
     try:
+        if is_database(path):  # closing it would drop the locks that this process holds on it
+            raise StoreError(f"{path} is a database, and not {what}.")
         text = path.read_text(encoding="utf-8-sig", errors="replace")
     except OSError as error:
         raise StoreError(f"{path} cannot be read: {error.strerror}.") from None

@@ -7,7 +7,7 @@ from pydantic import ValidationError, validate_call
 
 from workbench.arguments import PositiveCount, checked
 from workbench.errors import InputError, QueryError
-from workbench.methods.grounded.linking import stored_values
+from workbench.methods.grounded.linking import foreign_keys, stored_values
 from workbench.methods.replies import finished_sql
 from workbench.methods.schema_formats import shown_value, write_schema
 from workbench.methods.task import About, Ask, Task
@@ -29,7 +29,7 @@ def explore(task: Task, model: Ask, turns: int = 8) -> str | None:
     tools = [session.list_tables, session.describe_table, session.search_values, session.run_sql, session.submit]
     messages: list[dict[str, Any]] = [
         {"role": "system", "content": fill("explore", dialect=task.db.dialect).strip()},
-        {"role": "user", "content": fill("explore_task", task=task).strip()},
+        {"role": "user", "content": fill("explore_task", task=task, keys=foreign_keys(task.db)).strip()},
     ]
     # A local model is held to a call. A server decides for itself, since not all of them take this setting.
     held = {"tool_choice": "required"} if task.takes_grammars else {}

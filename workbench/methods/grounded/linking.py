@@ -10,6 +10,7 @@ from dataclasses import replace
 from workbench.annotation.alignment import Word, name_words, naming, words_of
 from workbench.annotation.steps import single_line
 from workbench.database import Database
+from workbench.database.joins import links
 from workbench.database.values import mentioned_values
 from workbench.errors import InputError
 from workbench.methods.grounded.switches import Switches
@@ -50,6 +51,15 @@ def stored_values(db: Database, text: str, lower_case: bool = False) -> list[str
     return [
         f"{shown_name(qualified_name(table, column), lower_case)} = {single_line(literal(value))}"
         for table, column, value in mentioned_values(db, text)
+    ]
+
+
+def foreign_keys(db: Database, lower_case: bool = False) -> list[str]:
+    """Each as the condition of its join."""
+    return [
+        " = ".join(shown_name(qualified_name(*pair), lower_case) for pair in ((link.table, own), (link.other, other)))
+        for link in links(db.schema)
+        for own, other in zip(link.columns, link.other_columns, strict=True)
     ]
 
 

@@ -6,8 +6,7 @@ from workbench.annotation.demonstrations import Demonstration
 from workbench.annotation.intercol_pairs import new_columns
 from workbench.annotation.steps import write_columns
 from workbench.database import Database
-from workbench.database.joins import links
-from workbench.methods.grounded.linking import is_plain, named_columns, stored_values
+from workbench.methods.grounded.linking import foreign_keys, is_plain, named_columns, stored_values
 from workbench.methods.grounded.switches import Switches
 from workbench.methods.prompts import Layout, Prompts
 from workbench.methods.schema_formats import shown_name, write_schema
@@ -15,7 +14,6 @@ from workbench.methods.task import Task
 from workbench.methods.templating import fill
 from workbench.models import Request
 from workbench.sql.spans import without_aliases
-from workbench.sql.text import qualified_name
 
 
 def first_request(task: Task, switches: Switches) -> Request:
@@ -43,11 +41,7 @@ def _schema(switches: Switches, schema_format: str, db: Database) -> str:
     # Create Table shows the keys already.
     shows_keys = switches.foreign_keys and schema_format == "api_docs"
     plain = is_plain(db, switches)
-    keys = [
-        f"{_qualified(link.table, own, plain)} = {_qualified(link.other, other, plain)}"
-        for link in (links(db.schema) if shows_keys else [])
-        for own, other in zip(link.columns, link.other_columns, strict=True)
-    ]
+    keys = foreign_keys(db, plain) if shows_keys else []
     return write_schema(db, schema_format, plain) + fill("notes", keys=keys, columns="", values=[])
 
 
@@ -59,7 +53,3 @@ def _notes(switches: Switches, of: Demonstration | Task) -> str:
         columns = tuple(named_columns(of.question, of.db.schema.names) if switches.columns else ())
         values = tuple(stored_values(of.db, of.question, plain) if switches.values else ())
     return fill("notes", keys=[], columns=shown_name(write_columns(columns), plain), values=values)
-
-
-def _qualified(table: str, column: str, lower_case: bool) -> str:
-    return shown_name(qualified_name(table, column), lower_case)
