@@ -188,3 +188,10 @@ def test_mentioned_values(make_database, question, values):
     stored = "('New York'), ('York'), ('Asia'), ('cat'), ('US'), ('the'), ('O''Neil'), (''), (NULL)"
     db = make_database(f"CREATE TABLE t (v TEXT); INSERT INTO t VALUES {stored}")
     assert [mention.value for mention in mentioned_values(db, question)] == values
+
+
+def test_a_hidden_column_leaves_the_schema_with_its_keys(books):
+    book = books.showing(["author", "book"], without=[("author", "author_id"), ("book", "year")]).schema.table("book")
+    assert book.column_names == ["book_id", "title", "author_id"]
+    assert book.foreign_keys == ()
+    assert "year" not in book.definition

@@ -3,7 +3,6 @@
 import os
 import threading
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -100,16 +99,10 @@ class Database(Drawable):
         """Itself, or opened anew if it has changed: the schema and a table file's copy are read only once."""
         return self if self._current_stamp() == self._stamp else Database(self.source, **self.reading)
 
-    def showing(self, tables: Collection[str]) -> "Database":
-        """The same database with a schema of these tables alone, for a prompt."""
+    def showing(self, tables: Collection[str], without: Collection[tuple[str, str]] = ()) -> "Database":
+        """The same database with a schema of these tables alone, for a prompt. `without` hides (table, column)s."""
         view = object.__new__(Database)
-        vars(view).update(vars(self))
-        kept = tuple(
-            replace(table, foreign_keys=tuple(key for key in table.foreign_keys if key.parent in tables))
-            for table in self.schema.tables
-            if table.name in tables
-        )
-        view.schema = replace(self.schema, tables=kept)
+        vars(view).update(vars(self), schema=self.schema.narrowed(tables, without))
         return view
 
     def _current_stamp(self) -> object:

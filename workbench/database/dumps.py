@@ -10,6 +10,7 @@ from workbench.database.execution import Limits
 from workbench.database.foreign_scripts import dialect_named_in, first_escape, unnumbered_key
 from workbench.database.tabular.reading import Reading, read_text
 from workbench.errors import DatabaseError
+from workbench.sql.dialects import SQLITE
 from workbench.sql.text import UP_TO_A_SEMICOLON, first_word
 
 MAX_SECONDS = 600.0
@@ -74,7 +75,7 @@ def _statements(text: str) -> Iterator[tuple[int, str]]:
     while start < len(text):
         found = UP_TO_A_SEMICOLON.match(text, start)
         end = found.end() if found else len(text)
-        first = first_word(text[start:end])
+        first = first_word(text[start:end], SQLITE)
         if first and (command := _DISPLAY_COMMAND.match(text, start + first.start)):
             end = command.end()
         elif first:
@@ -124,8 +125,8 @@ def _explain(error: sqlite3.Error, limits: Limits, script: str) -> str:
     return f"{error}. {_advice(None)}" if re.search("syntax error|unrecognized", str(error)) else f"{error}."
 
 
-def _advice(dialect: str | None) -> str:
+def _advice(engine: str | None) -> str:
     rule = "A dump has to be in SQLite's dialect."
-    if dialect in (None, "PostgreSQL"):
+    if engine in (None, "PostgreSQL"):
         return f"{rule} Restore PostgreSQL's into a server, and open its address."
-    return f"{rule} Load one for {dialect} into that server, and export its tables as CSV or Parquet."
+    return f"{rule} Load one for {engine} into that server, and export its tables as CSV or Parquet."

@@ -169,7 +169,7 @@ def check_text(sql: str) -> None:
 
 def not_a_query(sql: str, dialect: Dialect) -> str | None:
     """Why a text is no query, going by its first word."""
-    if (first := first_word(sql)) is None:
+    if (first := first_word(sql, dialect)) is None:
         return EMPTY
     return None if first.text.upper() in (*dialect.openings, "VALUES") else "The SQL is not a SELECT query."
 

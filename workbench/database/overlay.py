@@ -16,7 +16,7 @@ from workbench.database.schema import Table
 from workbench.errors import QueryError, SqlParseError
 from workbench.sql.clauses import items
 from workbench.sql.columns import is_defined_in_query, source_of, sources, table_of
-from workbench.sql.dialects import POSTGRESQL, Dialect
+from workbench.sql.dialects import Dialect
 from workbench.sql.parse import parse
 from workbench.sql.signature import referent
 from workbench.sql.spans import Span, edited, span_of
@@ -52,7 +52,7 @@ class Overlay:
             f"SELECT {', '.join(f'CAST({name} AS {kind}) AS {name}' for name, kind in stored)} FROM (VALUES {values}) "
             f"AS made ({', '.join(name for name, _ in stored)}){'' if rows else ' WHERE false'}"
         )
-        if dialect == POSTGRESQL or "COLLATE" in table.definition:  # the real columns lend their collations
+        if dialect.has_default_collations or "COLLATE" in table.definition:  # the real columns lend their collations
             real = f"{quote_name(table.namespace)}.{quote_name(table.name)}"
             query = f"SELECT {', '.join(name for name, _ in stored)} FROM {real} WHERE false UNION ALL {query}"
         if len(stored) < len(table.columns):
@@ -62,10 +62,10 @@ class Overlay:
 
 
 def cell(value: Any, dialect: Dialect) -> str:
-    """A value as text, which these engines read into a column of any type."""
-    if isinstance(value, bytes):
-        value = f"\\x{value.hex()}" if dialect == POSTGRESQL else "".join(f"\\x{byte:02x}" for byte in value)
-    return literal(None if value is None else str(value).removesuffix(".0" * isinstance(value, float)))
+    """A value as SQL that a column of any type accepts."""
+    if dialect.casts_from_text and isinstance(value, int | float):
+        value = str(value).removesuffix(".0")
+    return literal(value, dialect)
 
 
 @lru_cache(maxsize=512)
@@ -87,7 +87,7 @@ def _prepared(sql: str, db: Database) -> tuple[str, tuple[Table, ...]]:
         if source.db:
             edits.append(((span_of(source.parts[0])[0], span_of(source.this)[0]), ""))
         tables |= {each.name: each for each in (*(_prepared(_query_of(table), db)[1] if table.is_view else ()), table)}
-    if db.dialect == POSTGRESQL:
+    if db.dialect.groups_by_key:
         edits += _wider_groups(sql, tree, db)
     sql = edited(sql, edits)
     lexemes = [each for each in lex(sql) if each.kind != "comment" and each.text != ";"]

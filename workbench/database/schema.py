@@ -1,6 +1,7 @@
 """A database's tables, columns and keys, as plain values."""
 
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from workbench.sql.dialects import SQLITE, Dialect, SchemaNames
@@ -55,6 +56,31 @@ class Schema:
     def table(self, name: str) -> Table | None:
         return next((table for table in self.tables if table.name.lower() == name.lower()), None)
 
+    def narrowed(self, tables: Collection[str], without: Collection[tuple[str, str]] = ()) -> "Schema":
+        """These tables alone, without some of their columns and the keys that need them."""
+
+        def shows(table: str, columns: tuple[str, ...]) -> bool:
+            return table in tables and not any((table, column) in without for column in columns)
+
+        kept = []
+        for whole in (table for table in self.tables if table.name in tables):
+            table = replace(
+                whole,
+                columns=tuple(column for column in whole.columns if (whole.name, column.name) not in without),
+                primary_key=whole.primary_key if shows(whole.name, whole.primary_key) else (),
+                unique=tuple(key for key in whole.unique if shows(whole.name, key)),
+                foreign_keys=tuple(
+                    key
+                    for key in whole.foreign_keys
+                    if shows(whole.name, key.columns) and shows(key.parent, key.parent_columns)
+                ),
+            )
+            if table.columns == whole.columns:
+                kept.append(table)
+            elif table.columns:
+                kept.append(replace(table, definition=create_statement(replace(table, checks=()))))
+        return replace(self, tables=tuple(kept))
+
 
 def create_statement(table: Table) -> str:
     """For an engine that keeps no such text."""
@@ -66,7 +92,7 @@ def create_statement(table: Table) -> str:
         *(
             f"{written_name(column.name)} {column.type}"
             + (f" GENERATED ALWAYS AS ({column.generated}) STORED" if column.generated else "")
-            + " NOT NULL" * column.not_null
+            + (" NOT NULL" if column.not_null else "")
             for column in table.columns
         ),
         *([f"PRIMARY KEY {listed(table.primary_key)}"] if table.primary_key else []),

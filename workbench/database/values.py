@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from workbench.database.database import Database
 from workbench.errors import QueryError
-from workbench.sql.dialects import SQLITE
 from workbench.sql.text import literal, quote_name
 
 ROWS_SEARCHED = 100_000
@@ -44,25 +43,23 @@ def mentioned_values(db: Database, question: str) -> list[Mention]:
 
 
 def _contained(db: Database, question: str) -> Iterator[Mention]:
-    deadline = time.monotonic() + SECONDS_SEARCHED
+    deadline, dialect = time.monotonic() + SECONDS_SEARCHED, db.dialect
+    is_inside = f"{dialect.position}(lower({literal(question, dialect)}), lower(trim(value))) > 0"
     for table in (table for table in db.schema.tables if not table.is_view):
         for column in table.columns:
             if (seconds := deadline - time.monotonic()) <= 0:
                 return
-            if db.dialect == SQLITE:  # where any column may hold text
-                value, test = quote_name(column.name), "typeof(value) = 'text' AND instr({}, lower(trim(value)))"
+            if dialect.is_loosely_typed:
+                value, test = quote_name(column.name), f"typeof(value) = 'text' AND {is_inside}"
             elif not _NOT_TEXT.match(column.type):
-                value, test = f"CAST({quote_name(column.name)} AS TEXT)", "strpos({}, lower(trim(value))) > 0"
+                value, test = f"CAST({quote_name(column.name)} AS {dialect.text_type})", is_inside
             else:
                 continue
             stored = f"SELECT {value} AS value FROM {quote_name(table.name)} LIMIT {ROWS_SEARCHED}"
-            where = test.format(f"lower({literal(question)})")
             with suppress(QueryError):  # a column that cannot be searched costs a hint, not the answer
-                rows = db.fetch(
-                    f"SELECT DISTINCT value FROM ({stored}) AS stored WHERE {where} LIMIT 200", seconds
-                ).rows
-                # Only SQLite gives them in the same order each time, and a prompt should not vary.
-                ordered = rows if db.dialect == SQLITE else sorted(rows)
+                rows = db.fetch(f"SELECT DISTINCT value FROM ({stored}) AS found WHERE {test} LIMIT 200", seconds).rows
+                # A prompt should not vary, and not every engine gives them in the same order each time.
+                ordered = rows if dialect.stored_order else sorted(rows)
                 yield from (Mention(table.name, column.name, text) for (text,) in ordered)
 
 

@@ -1,4 +1,6 @@
-"""The SQL dialects. A dialect travels with a schema's names, and from there with the trees that are parsed for them.
+"""The SQL dialects. Each is one value with all that differs between them, so other code never asks which it has.
+
+A dialect travels with a schema's names, and from there with the trees that are parsed for them.
 
 >>> dialect_of(SchemaNames({"album": ["title"]}, POSTGRESQL)).name, dialect_of({"album": ["title"]}).name
 ('PostgreSQL', 'SQLite')
@@ -9,17 +11,77 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, Self
+
+_DEEPEST_COMMENT = 8
 
 
-@dataclass(frozen=True)
+class Lexicon(NamedTuple):
+    """Patterns for the parts of a text in which words and signs mean nothing."""
+
+    comment: str
+    string: str
+    quoted: str
+
+
+def _nested_comment(depth: int) -> str:
+    inner = f"|{_nested_comment(depth - 1)}" if depth else ""
+    return rf"/\*(?:[^*/]++|\*(?!/)|/(?!\*){inner})*+\*/"
+
+
+FLAT_COMMENT = r"--[^\n]*|/\*.*?(?:\*/|\Z)"
+PLAIN_STRING = r"'(?:[^']|'')*+'"
+_ESCAPE_STRING = r"'(?:[^'\\]|\\.|'')*+'"
+_DOLLAR_STRING = r"(?P<tag>\$(?:[^\W\d]\w*)?\$).*?(?:(?P=tag)|\Z)"
+# It also serves for text of an unknown dialect: a comment is nested only if each of its openings is closed.
+COMMON_LEXICON = Lexicon(
+    comment=f"{_nested_comment(_DEEPEST_COMMENT)}|{FLAT_COMMENT}",
+    string=rf"(?<=\b[eE]){_ESCAPE_STRING}|{PLAIN_STRING}|{_DOLLAR_STRING}",
+    quoted=r""""(?:[^"]|"")*+"|`(?:[^`]|``)*+`|\[(?!')[^\[\]]*+\]""",  # ['a'] is a list
+)
+
+
+@dataclass(frozen=True, repr=False)
 class Dialect:
+    """The defaults are those of standard SQL."""
+
     name: str  # as prompts and messages write it
-    sqlglot: str = field(repr=False)
-    ignores_case: bool = field(default=True, repr=False)  # of a name in quotes
-    openings: tuple[str, ...] = field(default=("SELECT", "WITH", "("), repr=False)  # what a query may begin with
-    sums_in_single_precision: bool = field(default=False, repr=False)  # where the column is `real`
+    sqlglot: str
+
+    # Reading and writing
+    lexicon: Lexicon = COMMON_LEXICON
+    openings: tuple[str, ...] = ("SELECT", "WITH", "(")  # what a query may begin with
+    limit_words: tuple[str, ...] = ("LIMIT", "OFFSET", "FETCH")  # what may follow ORDER BY
+    quotes: str = '"'  # the marks that may enclose a name, the usual one first
+    case_matters_in: Literal["nothing", "quoted names"] = "nothing"
+    reads_unknown_names_as_text: bool = False  # if they are in double quotes
+    blob: str = "X'{}'"  # around hexadecimal digits
+    nul: str = "' || char(0) || '"  # that character inside a string
+
+    # Types
+    is_loosely_typed: bool = False  # any column may hold any value, and a cast knows few types
+    sums_in_single_precision: bool = False  # where the column is `real`
+    text_type: str = "TEXT"  # in a cast
+    position: str = "strpos"  # the function that finds its second argument in its first
+    exact_collation: str = ""  # after a sort key, so that only equal texts tie
+    stored_order: str = ""  # after a table's name, so that no index decides the order of its rows
+
+    # Made-up rows
+    runs_in_memory: bool = False  # otherwise they are put before a query, on the user's own engine
+    groups_by_key: bool = False  # a group by a primary key may show the table's other columns
+    has_default_collations: bool = False  # a column may have a collation that its definition does not name
+    casts_from_text: bool = True  # text can be cast to any type
+
+    # Prompts and grammars
+    goes_without_saying: bool = False  # it is assumed of a tree, or of CREATE statements, that name no dialect
+    grammars: tuple[str, ...] = ("dialects",)  # the files that add to SQLite's grammar
+
     # A pattern for each of the engine's complaints that a query can be mended from, and what SQLite says instead.
-    complaints: tuple[tuple[str, str], ...] = field(default=(), repr=False, compare=False)
+    complaints: tuple[tuple[str, str], ...] = field(default=(), compare=False)
+
+    @property
+    def ignores_case(self) -> bool:
+        return self.case_matters_in == "nothing"
 
     def in_sqlite_words(self, error: str) -> str:
         for pattern, wording in self.complaints:
@@ -30,14 +92,34 @@ class Dialect:
     def __str__(self) -> str:
         return self.name
 
+    def __repr__(self) -> str:
+        return f"Dialect(name={self.name!r})"
+
 
 _UNGROUPED = r'column "(?:[^"]+\.)?(.+?)" must appear in the GROUP BY', r"ungrouped column: \1"
 
-SQLITE = Dialect("SQLite", "sqlite")
+SQLITE = Dialect(
+    "SQLite",
+    "sqlite",
+    lexicon=COMMON_LEXICON._replace(comment=FLAT_COMMENT),
+    limit_words=("LIMIT",),
+    quotes='"`',
+    reads_unknown_names_as_text=True,
+    is_loosely_typed=True,
+    position="instr",
+    exact_collation=" COLLATE BINARY",
+    stored_order=" NOT INDEXED",
+    runs_in_memory=True,
+    casts_from_text=False,
+    goes_without_saying=True,
+    grammars=(),
+)
 DUCKDB = Dialect(
     "DuckDB",
     "duckdb",
     openings=("SELECT", "WITH", "(", "FROM"),
+    blob="unhex('{}')",
+    nul="' || chr(0) || '",
     complaints=(
         (r'Referenced column "(.+?)" not found', r"no such column: \1"),
         (r'"(.+?)" does not have a column named "(.+?)"', r"no such column: \1.\2"),
@@ -53,8 +135,11 @@ DUCKDB = Dialect(
 POSTGRESQL = Dialect(
     "PostgreSQL",
     "postgres",
-    ignores_case=False,
+    case_matters_in="quoted names",
+    blob=r"'\x{}'",
     sums_in_single_precision=True,
+    groups_by_key=True,
+    has_default_collations=True,
     complaints=(
         (r"^column (.+?) does not exist", r"no such column: \1"),
         (r'FROM-clause entry for table "(.+?)"', r"no such column: \1."),
@@ -67,7 +152,7 @@ POSTGRESQL = Dialect(
         (r"subquery (has too many columns|must return only one column)", "sub-select returns too many columns"),
     ),
 )
-DIALECTS = (SQLITE, DUCKDB, POSTGRESQL)
+DIALECTS = (SQLITE, POSTGRESQL, DUCKDB)  # in the order in which they are tried on text of an unknown dialect
 
 
 class SchemaNames(dict[str, list[str]]):
@@ -78,10 +163,16 @@ class SchemaNames(dict[str, list[str]]):
         self.dialect = dialect
 
 
-class QuotedName(str):
-    """A name that its engine reads only in quotes, as PostgreSQL does `Album` and `user`."""
+class Name(str):
+    """A name that knows how its engine wants it written. PostgreSQL reads `Album` and `user` only in quotes."""
 
-    __slots__ = ()
+    quote: str
+    needs_quotes: bool
+
+    def __new__(cls, text: str, dialect: Dialect = SQLITE, needs_quotes: bool = False) -> Self:
+        name = super().__new__(cls, text)
+        name.quote, name.needs_quotes = dialect.quotes[0], needs_quotes
+        return name
 
 
 def dialect_of(schema: object) -> Dialect:

@@ -4,6 +4,7 @@ A tree says nothing about validity: ask the engine for that, and execute the ori
 
 >>> render(parse('SELECT name FROM author WHERE country = "Chile"', {"author": ["name", "country"]}))
 "SELECT name FROM author WHERE country = 'Chile'"
+>>> from workbench.sql.dialects import POSTGRESQL
 >>> render(parse("SELECT born::text ILIKE '19%' FROM author", SchemaNames({}, POSTGRESQL)).selects[0])
 "CAST(born AS TEXT) ILIKE '19%'"
 """
@@ -17,7 +18,7 @@ from sqlglot.errors import ErrorLevel, ParseError, SqlglotError
 
 from workbench.errors import SqlParseError
 from workbench.sql.columns import Names, is_resolvable
-from workbench.sql.dialects import DUCKDB, POSTGRESQL, SQLITE, Dialect, QuotedName, SchemaNames, dialect_of
+from workbench.sql.dialects import DIALECTS, SQLITE, Dialect, Name, SchemaNames, dialect_of
 from workbench.sql.text import close_operators, lex
 
 MAX_CHARACTERS = 100_000
@@ -33,20 +34,19 @@ _PREFIXES = {"NOT", "-", "+", "~"}
 
 def parse(sql: str, schema: Names | None = None) -> exp.Query:
     """Parse one query in its schema's dialect. In SQLite's, double-quoted names that name nothing become strings."""
-    sql, dialect = close_operators(sql), dialect_of(schema)
     if schema is None:
         return _parse_in_any_dialect(sql)
+    dialect = dialect_of(schema)
+    sql = close_operators(sql, dialect)
     tree = _parse_text(sql, dialect)
-    if dialect != SQLITE:
-        for node in tree.walk():
-            node.meta[_DIALECT] = dialect.sqlglot
-            if isinstance(node, exp.Identifier) and node.quoted:
-                node.set("this", QuotedName(node.this))
-    else:
-        for column in _quoted_strings(sql, tree, schema):
-            string = exp.Literal.string(column.name)
-            string.update_positions(column.this)
-            column.replace(string)
+    for column in _quoted_strings(sql, tree, schema):
+        string = exp.Literal.string(column.name)
+        string.update_positions(column.this)
+        column.replace(string)
+    for node in () if dialect.goes_without_saying else tree.walk():
+        node.meta[_DIALECT] = dialect.sqlglot
+        if isinstance(node, exp.Identifier):
+            node.set("this", Name(node.this, dialect, node.quoted))
     return tree
 
 
@@ -64,18 +64,20 @@ def render(tree: exp.Expr, pretty: bool = False) -> str:
 
 def names_read_as_strings(sql: str, schema: Names) -> list[str]:
     """Double-quoted words that name no column, which SQLite silently reads as strings. Other engines refuse them."""
-    if dialect_of(schema) != SQLITE:
+    dialect = dialect_of(schema)
+    if not dialect.reads_unknown_names_as_text:
         return []
-    sql = close_operators(sql)
-    return [column.name for column in _quoted_strings(sql, _parse_text(sql, SQLITE), schema)]
+    sql = close_operators(sql, dialect)
+    return [column.name for column in _quoted_strings(sql, _parse_text(sql, dialect), schema)]
 
 
 def _parse_in_any_dialect(sql: str) -> exp.Query:
-    """With no schema to say which. If none reads it, the complaint is that of SQLite's."""
+    """With no schema to say which. If none reads it, the complaint is that of the first."""
+    first, *others = DIALECTS
     try:
-        return _parse_text(sql, SQLITE)
+        return _parse_text(close_operators(sql), first)
     except SqlParseError:
-        for dialect in (POSTGRESQL, DUCKDB):
+        for dialect in others:
             with suppress(SqlParseError):
                 return parse(sql, SchemaNames({}, dialect))
         raise
@@ -87,7 +89,7 @@ def _reader(dialect: str) -> sqlglot.Dialect:
 
 
 def _quoted_strings(sql: str, tree: exp.Query, schema: Names) -> list[exp.Column]:
-    if '"' not in sql:
+    if '"' not in sql or not dialect_of(schema).reads_unknown_names_as_text:
         return []
     return [
         column
@@ -100,7 +102,7 @@ def _parse_text(sql: str, dialect: Dialect) -> exp.Query:
     _check_limits(sql, dialect)
     if "--" in sql or "/*" in sql:
         # sqlglot does not read `ORDER /* note */ BY`. Spaces keep every position where it was.
-        for comment in (lexeme for lexeme in lex(sql) if lexeme.kind == "comment"):
+        for comment in (lexeme for lexeme in lex(sql, dialect=dialect) if lexeme.kind == "comment"):
             sql = sql[: comment.start] + " " * len(comment.text) + sql[comment.end :]
     try:
         trees = _reader(dialect.sqlglot).parse(sql)
@@ -119,7 +121,7 @@ def _parse_text(sql: str, dialect: Dialect) -> exp.Query:
 def _check_limits(sql: str, dialect: Dialect) -> None:
     if len(sql) > MAX_CHARACTERS:
         raise SqlParseError(f"The SQL has {len(sql):,} characters; at most {MAX_CHARACTERS:,} can be analysed.")
-    words = [lexeme.text.upper() for lexeme in lex(sql) if lexeme.kind != "comment"]
+    words = [lexeme.text.upper() for lexeme in lex(sql, dialect=dialect) if lexeme.kind != "comment"]
     if not words or words[0] not in dialect.openings:
         raise SqlParseError("The SQL is not a single SELECT query.")
     depth = prefixes = 0

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from sqlglot import exp
 
 from workbench.sql.columns import Names, source_of, sources, table_of
+from workbench.sql.dialects import dialect_of
 from workbench.sql.parse import parse
 from workbench.sql.text import close_operators, lex, written_name
 
@@ -52,7 +53,7 @@ def edited(sql: str, edits: Iterable[tuple[Span, str]]) -> str:
 
 def without_aliases(sql: str, schema: Names) -> str:
     """`T1.title FROM book AS T1` as `book.title FROM book`. A query that needs its aliases comes back unchanged."""
-    sql = close_operators(sql)
+    sql = close_operators(sql, dialect_of(schema))
     tree = parse(sql, schema)
     edits = []
     for table in tree.find_all(exp.Table):

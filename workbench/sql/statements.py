@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import sqlglot
 
-from workbench.sql.dialects import DIALECTS, SQLITE
+from workbench.sql.dialects import DIALECTS
 from workbench.sql.text import Lexeme, has_valid_syntax, joined, lex
 
 MAX_STATEMENTS = 200
@@ -73,10 +73,9 @@ def parses(sql: str) -> bool:
         return True
     if len(sql) > _LONGEST_FOR_SQLGLOT or _writes(sql):
         return False
-    for dialect in DIALECTS:
-        if dialect != SQLITE:
-            with suppress(sqlglot.errors.SqlglotError, RecursionError):
-                return not isinstance(sqlglot.parse_one(sql, dialect=dialect.sqlglot), sqlglot.exp.Alias)
+    for dialect in (each for each in DIALECTS if not each.runs_in_memory):
+        with suppress(sqlglot.errors.SqlglotError, RecursionError):
+            return not isinstance(sqlglot.parse_one(sql, dialect=dialect.sqlglot), sqlglot.exp.Alias)
     return False
 
 

@@ -8,28 +8,16 @@ import re
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
-from workbench.sql.dialects import QuotedName
+from workbench.sql.dialects import COMMON_LEXICON, FLAT_COMMENT, PLAIN_STRING, SQLITE, Dialect, Lexicon, Name
 
-_COMMENT = r"--[^\n]*|/\*.*?(?:\*/|\Z)"
-_STRING = r"'(?:[^']|'')*+'"
-_QUOTED = r""""(?:[^"]|"")*+"|`(?:[^`]|``)*+`|\[(?!')[^\[\]]*+\]"""  # ['a'] is a list
-# PostgreSQL and DuckDB also have E'it\'s' and $tag$text$tag$.
-_ESCAPE_STRING = r"(?<=\b[eE])'(?:[^'\\]|\\.|'')*+'"
-_DOLLAR_STRING = r"(?P<tag>\$(?:[^\W\d]\w*)?\$).*?(?:(?P=tag)|\Z)"
-_LEXEME = re.compile(
-    rf"(?P<comment>{_COMMENT})|(?P<string>{_ESCAPE_STRING}|{_STRING}|{_DOLLAR_STRING})|(?P<quoted>{_QUOTED})"
-    r"|(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?(?!\w))|(?P<word>\w[\w$]*)"
-    r"|(?P<symbol><=|>=|<>|!=|==|\|\||\S)",
-    re.DOTALL,
+UP_TO_A_SEMICOLON = re.compile(
+    rf"(?:[^;'\"`\[/-]++|{FLAT_COMMENT}|{PLAIN_STRING}|{SQLITE.lexicon.quoted}|[^;])*+;", re.DOTALL
 )
-UP_TO_A_SEMICOLON = re.compile(rf"(?:[^;'\"`\[/-]++|{_COMMENT}|{_STRING}|{_QUOTED}|[^;])*+;", re.DOTALL)
 _SPACED_OPERATOR = re.compile(r"[<>!]\s+=")
-_TEXT_OR_SPACED_OPERATOR = re.compile(
-    rf"({_COMMENT}|{_ESCAPE_STRING}|{_STRING}|{_DOLLAR_STRING}|{_QUOTED})|(?P<operator>[<>!])\s+=", re.DOTALL
-)
 _CLAUSE_WORDS = {"SELECT", "FROM", "JOIN", "WHERE", "GROUP", "HAVING", "ORDER", "LIMIT", "UNION", "INTERSECT", "EXCEPT"}
 _JOIN_KINDS = {"INNER", "LEFT", "RIGHT", "FULL", "OUTER", "CROSS", "NATURAL"}
 
@@ -41,22 +29,34 @@ class Lexeme(NamedTuple):
     end: int
 
 
-def lex(sql: str, start: int = 0) -> Iterator[Lexeme]:
+def lex(sql: str, start: int = 0, dialect: Dialect | None = None) -> Iterator[Lexeme]:
     """Split text into SQL lexemes, leaving out white space. A quote that is never closed comes as a symbol."""
-    for match in _LEXEME.finditer(sql, start):
+    for match in _lexeme(dialect.lexicon if dialect else COMMON_LEXICON).finditer(sql, start):
         yield Lexeme(match.lastgroup or "", match.group(), match.start(), match.end())
 
 
-def close_operators(sql: str) -> str:
+@cache
+def _lexeme(lexicon: Lexicon) -> re.Pattern[str]:
+    return re.compile(
+        rf"(?P<comment>{lexicon.comment})|(?P<string>{lexicon.string})|(?P<quoted>{lexicon.quoted})"
+        r"|(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?(?!\w))|(?P<word>\w[\w$]*)"
+        r"|(?P<symbol><=|>=|<>|!=|==|\|\||\S)",
+        re.DOTALL,
+    )
+
+
+def close_operators(sql: str, dialect: Dialect | None = None) -> str:
     """Mend `> =`, `< =` and `! =`, as SParC and CoSQL write them, outside strings."""
     if not _SPACED_OPERATOR.search(sql):
         return sql
-    return _TEXT_OR_SPACED_OPERATOR.sub(lambda match: match[1] or f"{match['operator']}=", sql)
+    lexemes = pairwise(lex(sql, dialect=dialect))
+    gaps = {left.start for left, right in lexemes if left.text in ("<", ">", "!") and right.text.startswith("=")}
+    return _SPACED_OPERATOR.sub(lambda found: f"{found[0][0]}=" if found.start() in gaps else found[0], sql)
 
 
-def one_line(sql: str) -> str:
+def one_line(sql: str, dialect: Dialect | None = None) -> str:
     """Drop comments and reduce each gap between lexemes to one space. Strings are left as they are."""
-    return joined(lexeme for lexeme in lex(sql) if lexeme.kind != "comment")
+    return joined(lexeme for lexeme in lex(sql, dialect=dialect) if lexeme.kind != "comment")
 
 
 def joined(lexemes: Iterable[Lexeme]) -> str:
@@ -69,9 +69,9 @@ def joined(lexemes: Iterable[Lexeme]) -> str:
     return "".join(parts)
 
 
-def first_word(sql: str) -> Lexeme | None:
+def first_word(sql: str, dialect: Dialect | None = None) -> Lexeme | None:
     """What a statement begins with, after any comments."""
-    return next((lexeme for lexeme in lex(sql) if lexeme.kind != "comment" and lexeme.text != ";"), None)
+    return next((each for each in lex(sql, dialect=dialect) if each.kind != "comment" and each.text != ";"), None)
 
 
 def with_line_breaks(sql: str) -> str:
@@ -99,37 +99,39 @@ def has_valid_syntax(sql: str) -> bool:
 
 
 def quote_name(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
+    """In the quotes of the engine that the name came from. Plain text gets standard SQL's."""
+    mark = name.quote if isinstance(name, Name) else '"'
+    return mark + name.replace(mark, mark * 2) + mark
 
 
 def written_name(name: str) -> str:
     """A name as a person would write it in SQL: quoted only where its engine would not read it as a name."""
-    return quote_name(name) if isinstance(name, QuotedName) else _written_for_sqlite(name)
+    needs_quotes = isinstance(name, Name) and name.needs_quotes
+    return quote_name(name) if needs_quotes or not _is_bare_in_sqlite(name) else str(name)
 
 
 @lru_cache(maxsize=4096)
-def _written_for_sqlite(name: str) -> str:
-    if re.fullmatch(r"[^\W\d]\w*", name):
-        # Which keywords may serve as names is SQLite's decision, so ask it.
-        with closing(sqlite3.connect(":memory:")) as connection:
-            try:
-                if connection.execute(f"SELECT {name} FROM (SELECT 7 AS {quote_name(name)})").fetchone() == (7,):
-                    return name
-            except sqlite3.Error:
-                pass
-    return quote_name(name)
+def _is_bare_in_sqlite(name: str) -> bool:
+    if not re.fullmatch(r"[^\W\d]\w*", name):
+        return False
+    # Which keywords may serve as names is SQLite's decision, so ask it.
+    with closing(sqlite3.connect(":memory:")) as connection:
+        try:
+            return connection.execute(f'SELECT {name} FROM (SELECT 7 AS "{name}")').fetchone() == (7,)
+        except sqlite3.Error:
+            return False
 
 
 def qualified_name(table: str, column: str) -> str:
     return f"{written_name(table)}.{written_name(column)}"
 
 
-def literal(value: object) -> str:
+def literal(value: object, dialect: Dialect = SQLITE) -> str:
     """A stored value as SQL text."""
     if value is None:
         return "NULL"
     if isinstance(value, bytes):
-        return f"X'{value.hex()}'"
+        return dialect.blob.format(value.hex())
     if isinstance(value, int | float):
         return repr(value).replace("inf", "9e999")
-    return "'" + str(value).replace("'", "''").replace("\0", "' || char(0) || '") + "'"
+    return "'" + str(value).replace("'", "''").replace("\0", dialect.nul) + "'"

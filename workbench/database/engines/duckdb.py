@@ -22,7 +22,7 @@ from workbench.database.stamps import Stamp, digest_of, stamp_of
 from workbench.errors import DatabaseBusy, DatabaseError, QueryError
 from workbench.live_files import is_open_for_writing, restore_read_lock
 from workbench.sql.columns import spelling
-from workbench.sql.dialects import DUCKDB, QuotedName
+from workbench.sql.dialects import DUCKDB, Name
 from workbench.sql.text import literal, quote_name
 
 Connection = duckdb.DuckDBPyConnection
@@ -187,7 +187,7 @@ class DuckDb:
             return cursor.execute(f"SELECT {columns} FROM {source}() WHERE {own} ORDER BY {order}").fetchall()
 
         def spelt(name: str) -> str:
-            return QuotedName(name) if name.lower() in reserved or not re.fullmatch(r"[^\W\d]\w*", name) else name
+            return Name(name, DUCKDB, needs_quotes=name.lower() in reserved)
 
         keywords = cursor.execute("SELECT keyword_name, keyword_category FROM duckdb_keywords()").fetchall()
         reserved = {word for word, category in keywords if category in ("reserved", "type_function")}

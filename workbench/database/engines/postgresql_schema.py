@@ -10,7 +10,7 @@ from urllib.parse import quote
 import psycopg
 
 from workbench.database.schema import Column, ForeignKey, Schema, Table, create_statement
-from workbench.sql.dialects import POSTGRESQL, QuotedName
+from workbench.sql.dialects import POSTGRESQL, Name
 from workbench.sql.text import written_name
 
 _READABLE = """SELECT c.*, nspname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
@@ -84,10 +84,10 @@ def _left_out(connection: psycopg.Connection[Any], address: str, search_path: st
 
 
 def _tables(connection: psycopg.Connection[Any], found: list[Any]) -> tuple[Table, ...]:
-    names = {oid: QuotedName(name) if needs_quotes else name for oid, name, needs_quotes, *_ in found}
+    names = {oid: Name(name, POSTGRESQL, needs_quotes) for oid, name, needs_quotes, *_ in found}
     columns: dict[int, dict[str, Column]] = defaultdict(dict)
     for oid, number, name, needs_quotes, *more in connection.execute(_COLUMNS):
-        columns[oid][str(number)] = Column(QuotedName(name) if needs_quotes else name, *more)
+        columns[oid][str(number)] = Column(Name(name, POSTGRESQL, needs_quotes), *more)
 
     def named(oid: int, numbers: str | None) -> tuple[str, ...]:
         """Empty for a key on an expression, or on a column that may not be read."""

@@ -51,22 +51,29 @@ def any_case(text: str) -> str:
 
 
 def _any_name(names: Iterable[str], dialect: Dialect) -> str:
+    def terminal(form: str) -> str:
+        is_exact = dialect.case_matters_in == "quoted names" and form[0] in dialect.quotes
+        return exactly(form) if is_exact else any_case(form)
+
     forms = (
-        exactly(form) if form[0] == '"' and not dialect.ignores_case else any_case(form)
+        form
         for name in names
-        for form in (written_name(name), quote_name(name), *[f"`{name}`"] * (dialect == SQLITE))
+        for form in (written_name(name), quote_name(name), *(f"{mark}{name}{mark}" for mark in dialect.quotes[1:]))
     )
-    return f"({' | '.join(dict.fromkeys(forms))})"
+    return f"({' | '.join(dict.fromkeys(map(terminal, forms)))})"
 
 
 def _fixed_rules(name: str, dialect: Dialect) -> str:
-    rules = _rules(files(__package__).joinpath(f"{name}.lark").read_text(encoding="utf-8"))
-    if dialect == SQLITE:
-        return rules
-    added = _rules(files(__package__).joinpath("dialects.lark").read_text(encoding="utf-8"))
-    replaced = "|".join(re.findall(r"(?m)^\w+:", added))
-    renamed = re.sub(f"(?m)^({replaced})", lambda rule: ("BASE_" if rule[0].isupper() else "base_") + rule[0], rules)
-    return f"{renamed}\n{added}"
+    rules = _read(name)
+    for added in map(_read, dialect.grammars):
+        replaced = re.compile("(?m)^(" + "|".join(re.findall(r"(?m)^\w+:", added)) + ")")
+        renamed = replaced.sub(lambda rule: ("BASE_" if rule[0].isupper() else "base_") + rule[0], rules)
+        rules = f"{renamed}\n{added}"
+    return rules
+
+
+def _read(name: str) -> str:
+    return _rules(files(__package__).joinpath(f"{name}.lark").read_text(encoding="utf-8"))
 
 
 @cache
