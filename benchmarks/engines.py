@@ -1,9 +1,9 @@
-"""The same ten questions about Chinook, asked live in the studio on SQLite, DuckDB and PostgreSQL.
+"""The same ten questions about Chinook, asked live in the studio on SQLite, DuckDB, PostgreSQL and MariaDB.
 
 python -m benchmarks.engines CHINOOK_FOLDER [--model NAME]
 
 The folder holds Chinook's published SQLite file and PostgreSQL script. The questions and gold queries are
-model-written. PostgreSQL is started as in the tests.
+model-written. The servers are started as in the tests.
 """
 
 import argparse
@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 import workbench as wb
-from tests.servers import chinook_on_each, running_postgres, spelt_for
+from tests.servers import chinook_on_each, chinook_on_mariadb, running_mariadb, running_postgres, spelt_for
 
 QUESTIONS = {
     "How many tracks are there?": "SELECT count(*) FROM track",
@@ -61,3 +61,5 @@ if __name__ == "__main__":
     with running_postgres() as server, tempfile.TemporaryDirectory() as folder:
         for database in chinook_on_each(server, arguments.chinook, Path(folder)):
             asked(database, arguments.model)
+    with running_mariadb() as mariadb:
+        asked(chinook_on_mariadb(mariadb, arguments.chinook), arguments.model)

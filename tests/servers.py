@@ -1,6 +1,7 @@
-"""A real PostgreSQL and PgBouncer on free loopback ports, and Chinook on each engine."""
+"""A real PostgreSQL, PgBouncer and MariaDB on free loopback ports, and Chinook on each engine."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -16,7 +17,9 @@ from workbench.sql.text import literal
 
 INITDB = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
 PGBOUNCER = shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
-USER = "postgres" if os.name == "posix" and os.geteuid() == 0 else None  # neither runs as root
+MARIADB = shutil.which("mariadbd") or shutil.which("mariadbd", path="/usr/sbin")
+IS_ROOT = os.name == "posix" and os.geteuid() == 0  # none of them runs as root
+USER = "postgres" if IS_ROOT else None
 PASSWORD = "s3cret@p/ss"
 
 
@@ -45,14 +48,48 @@ class Server:
         return name
 
 
+class MariaDb:
+    """A MariaDB of the tests' own. `root` may do anything, and `reader` may only read the databases made here."""
+
+    def __init__(self, port):
+        self.port = port
+
+    def address(self, database, user="root"):
+        return f"mysql://{user}:{PASSWORD}@127.0.0.1:{self.port}/{database}"
+
+    def run(self, script, database=None):
+        with self.connect(database) as connection, connection.cursor() as cursor:
+            cursor.execute(script)
+            rows = cursor.fetchall()
+            while cursor.nextset():
+                pass
+        return rows
+
+    def connect(self, database=None):
+        import pymysql
+
+        several = pymysql.constants.CLIENT.MULTI_STATEMENTS
+        login = {"host": "127.0.0.1", "port": self.port, "user": "root", "password": PASSWORD}
+        return pymysql.connect(**login, database=database, autocommit=True, client_flag=several)
+
+    def create(self, script, name=None):
+        """In the script, double quotes enclose names, as on the other engines."""
+        name = name or f"db_{uuid.uuid4().hex[:8]}"
+        self.run(
+            f"CREATE DATABASE {name} CHARACTER SET utf8mb4; GRANT SELECT, SHOW VIEW ON {name}.* TO reader; "
+            f"USE {name}; SET sql_mode = 'ANSI_QUOTES,NO_BACKSLASH_ESCAPES'; {script.strip()}"
+        )
+        return name
+
+
 @contextmanager
-def _place_for_a_server():
+def _place_for_a_server(kind=Server, user=USER):
     with tempfile.TemporaryDirectory() as folder, socket.socket() as free:
         free.bind(("127.0.0.1", 0))
-        server = Server(free.getsockname()[1])
+        server = kind(free.getsockname()[1])
         free.close()
-        if USER:
-            shutil.chown(folder, USER)
+        if user:
+            shutil.chown(folder, user)
         yield folder, server
 
 
@@ -94,6 +131,36 @@ def running_pgbouncer(server):
                 yield pooler
             finally:
                 process.kill()
+
+
+@contextmanager
+def running_mariadb():
+    user = "mysql" if IS_ROOT else None
+    with _place_for_a_server(MariaDb, user) as (folder, server):
+        options = ["--no-defaults", f"--datadir={folder}/data", "--innodb-log-file-size=8M", "--skip-name-resolve"]
+        options += ["--innodb-flush-log-at-trx-commit=0", "--innodb-flush-method=nosync", "--debug-no-sync"]
+        install = ["mariadb-install-db", *options, "--skip-test-db", "--auth-root-authentication-method=normal"]
+        subprocess.run(install, user=user, cwd=folder, check=True, capture_output=True)
+        Path(folder, "accounts.sql").write_text(
+            "DELETE FROM mysql.global_priv WHERE user = 'root';\nFLUSH PRIVILEGES;\n"
+            f"CREATE USER root IDENTIFIED BY '{PASSWORD}', reader IDENTIFIED BY '{PASSWORD}';\n"
+            "GRANT ALL ON *.* TO root WITH GRANT OPTION;\n"
+        )
+        options += [f"--port={server.port}", "--bind-address=127.0.0.1", f"--socket={folder}/socket"]
+        command = [MARIADB, *options, f"--init-file={folder}/accounts.sql", "--log-warnings=0"]
+        with subprocess.Popen(command, user=user, cwd=folder, stderr=subprocess.PIPE, text=True) as process:
+            try:
+                assert any("ready for connections" in line for line in process.stderr), "MariaDB did not start"
+                yield server
+            finally:
+                process.kill()
+
+
+def chinook_on_mariadb(server, source):
+    """From the PostgreSQL script. MySQL's TIMESTAMP begins in 1970."""
+    script = (source / "Chinook_PostgreSql.sql").read_text(encoding="utf-8-sig").partition("\\c chinook;")[2]
+    script = re.sub(r"(?<=[(, ])N'", "'", script.replace(" TIMESTAMP", " DATETIME"))
+    return wb.Database(server.address(server.create(script, "chinook"), "reader"))
 
 
 def chinook_on_each(server, source, folder):

@@ -2,7 +2,7 @@ import duckdb
 import pytest
 
 import workbench as wb
-from tests.servers import INITDB, PGBOUNCER, running_pgbouncer, running_postgres
+from tests.servers import INITDB, MARIADB, PGBOUNCER, running_mariadb, running_pgbouncer, running_postgres
 
 
 @pytest.fixture(scope="session")
@@ -11,6 +11,15 @@ def postgres():
     if INITDB is None:
         pytest.skip("needs PostgreSQL's server programs, such as Debian's postgresql package")
     with running_postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def mariadb():
+    pytest.importorskip("pymysql")
+    if MARIADB is None:
+        pytest.skip("needs MariaDB's server, such as Debian's mariadb-server package")
+    with running_mariadb() as server:
         yield server
 
 
@@ -27,8 +36,8 @@ def make_on(request, tmp_path, make_database):
     """Runs one script on any engine."""
 
     def make(engine, script):
-        if engine == "postgresql":
-            server = request.getfixturevalue("postgres")
+        if engine in ("postgresql", "mysql"):
+            server = request.getfixturevalue("postgres" if engine == "postgresql" else "mariadb")
             return wb.Database(server.address(server.create(script)))
         if engine == "duckdb":
             with duckdb.connect(tmp_path / "test.duckdb") as connection:

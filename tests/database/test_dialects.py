@@ -7,7 +7,7 @@ import pytest
 import workbench as wb
 from tests.fakes import Scripted
 from tests.methods.test_grammar import accepts
-from tests.servers import chinook_on_each, spelt_for
+from tests.servers import chinook_on_each, chinook_on_mariadb, spelt_for
 from workbench.database.overlay import Overlay
 from workbench.database.values import mentioned_values
 from workbench.dialogue.periods import period_notes
@@ -75,18 +75,21 @@ def shop(request, make_on):
 
 
 @pytest.fixture(scope="module")
-def chinooks(postgres, shared, tmp_path_factory):
-    return chinook_on_each(postgres, shared / "datasets" / "chinook", tmp_path_factory.mktemp("chinook"))
+def chinooks(postgres, mariadb, shared, tmp_path_factory):
+    source = shared / "datasets" / "chinook"
+    return [*chinook_on_each(postgres, source, tmp_path_factory.mktemp("chinook")), chinook_on_mariadb(mariadb, source)]
 
 
 @pytest.mark.slow
-def test_three_engines_give_equal_verdicts_and_causes(chinooks):
-    for gold, prediction, outcome in PAIRS:
-        pairs = [(spelt_for(db, gold), prediction and spelt_for(db, prediction), db) for db in chinooks]
-        assert [wb.judge(*pair).outcome for pair in pairs] == [outcome] * 3, prediction
-        if outcome != "match":
-            causes = [wb.diagnose(*pair).cause for pair in pairs]
-            assert causes == [causes[0]] * 3 and causes[0], prediction
+@pytest.mark.parametrize(("gold", "prediction", "outcome"), PAIRS)
+def test_the_engines_give_equal_verdicts_and_causes(chinooks, gold, prediction, outcome):
+    # MySQL's usual collations ignore letter case, so there 'brazil' is right.
+    engines = chinooks[:3] if "brazil" in (prediction or "") else chinooks
+    pairs = [(spelt_for(db, gold), prediction and spelt_for(db, prediction), db) for db in engines]
+    assert {wb.judge(*pair).outcome for pair in pairs} == {outcome}
+    if outcome != "match":
+        [cause] = {wb.diagnose(*pair).cause for pair in pairs}
+        assert cause
 
 
 @pytest.mark.slow

@@ -198,7 +198,7 @@ def test_nothing_outlives_a_transaction_behind_a_pooler(postgres, pgbouncer):
 
 
 def test_values_stored_out_of_line_count_toward_the_limit_on_hashing(postgres, monkeypatch):
-    monkeypatch.setattr("workbench.database.engines.postgresql.MAX_HASHED_BYTES", 200_000)
+    monkeypatch.setattr("workbench.database.engines.server.MAX_HASHED_BYTES", 200_000)
     name = postgres.create(
         "CREATE TABLE t (body TEXT); ALTER TABLE t ALTER body SET STORAGE EXTERNAL;"
         "INSERT INTO t VALUES (repeat('x', 500000))"

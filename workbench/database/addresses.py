@@ -4,8 +4,8 @@
 'postgresql://ana@db.example.org:5432/shop?sslmode=require'
 >>> split_secrets("psql 'postgres://db.example.org/shop?password=a%20b&user=ana'")
 ('postgresql://db.example.org/shop?user=ana', {'password': 'a b'})
->>> shown("PGPASSWORD=word psql -h db.example.org"), shown("mysql://ana:word@db.example.org/shop")
-('[text that may hold a password]', 'a mysql:// address')
+>>> shown("PGPASSWORD=word psql -h db.example.org"), shown("mssql://ana:word@db.example.org/shop")
+('[text that may hold a password]', 'a mssql:// address')
 """
 
 import os
@@ -13,7 +13,7 @@ import re
 from urllib.parse import unquote
 
 # A Path makes one slash of the two. SQLAlchemy adds its driver to the scheme, and Java puts `jdbc:` before it.
-_OUR_SCHEME = r"(?:jdbc:)?postgres(?:ql)?(?:\+\w+)?://?"
+_OUR_SCHEME = r"(?:jdbc:)?(?:(?P<postgresql>postgres(?:ql)?)|(?P<mysql>mysql2?|mariadb))(?:\+\w+)?://?"
 _SECRET_NAME = r"(?:\w*(?:password|passwd|pwd|secret|token|client_key|server_key)|pass)"
 _SIGNS_OF_A_LOGIN = re.compile(
     rf"""\w\w:// | {_OUR_SCHEME} | jdbc:
@@ -26,10 +26,11 @@ _SIGNS_OF_A_LOGIN = re.compile(
 # As a host's console or a .env file gives it.
 _PASTED = re.compile(r"""(?:psql\s+|(?:export\s+)?\w+\s*[=:]\s*)?(['"]?)(?P<address>[a-z:+\d]+://\S*?)\1?""", re.I)
 # Up to the last @, since people paste a password as it is. Digits before the options are a port, though.
-_LOGIN = re.compile(r"(?P<user>[^:/?]*):(?!\d+/[^@]*\?\w+=)(?P<password>.*)@", re.S)
+_LOGIN = re.compile(r"(?P<user>[^:/?]*):(?!\d+/[^@]*\?[\w-]+=)(?P<password>.*)@", re.S)
 _SECRET_OPTION = re.compile(rf"(?<=[?&])({_SECRET_NAME})=([^&]*)&?", re.I)
 _HOST = r"(?:[\w.%-]*|\[[\w:.%]+\])(?::\d{0,5})?"
-_WITHOUT_SECRETS = re.compile(rf"([^\s:/?@]*@)?{_HOST}(,{_HOST})*(/[^?=:;@\n]*)?(\?\w+=[^&;\n]*(&\w+=[^&;\n]*)*)?")
+_OPTION = r"[\w-]+=[^&;\n]*"
+_WITHOUT_SECRETS = re.compile(rf"([^\s:/?@]*@)?{_HOST}(,{_HOST})*(/[^?=:;@\n]*)?(\?{_OPTION}(&{_OPTION})*)?")
 _HIDDEN = "[text that may hold a password]"
 
 
@@ -44,7 +45,7 @@ def shown(text: object) -> str:
 
 
 def split_secrets(text: str) -> tuple[str, dict[str, str]]:
-    """A PostgreSQL address without its secrets, and those. Anything else is only described."""
+    """An address that can be opened, without its secrets, and those. Anything else is only described."""
     address = pasted["address"] if (pasted := _PASTED.fullmatch(text.strip())) else text.strip()
     scheme = re.match(_OUR_SCHEME, address, re.I)
     if scheme is None:
@@ -58,4 +59,4 @@ def split_secrets(text: str) -> tuple[str, dict[str, str]]:
         rest = f"{login['user'].replace('@', '%40')}@{rest[login.end() :]}"
     if not _WITHOUT_SECRETS.fullmatch(rest) or re.search(rf"\b{_SECRET_NAME}\s*=", rest, re.I):
         return _HIDDEN, {}
-    return f"postgresql://{rest}", secrets
+    return f"{scheme.lastgroup}://{rest}", secrets

@@ -23,8 +23,8 @@ Source: TypeAlias = "str | os.PathLike[str] | Mapping[str, pd.DataFrame]"
 
 class Database(Drawable):
     """A read-only database that any thread may use: a SQLite or DuckDB file, a `.sql` dump, a CSV, TSV, XLSX or Parquet
-    file or a folder of them, a dict of DataFrames, or a `postgresql://` address. The keywords settle what a table file
-    leaves open, and an error names the one that is needed.
+    file or a folder of them, a dict of DataFrames, or a `postgresql://` or `mysql://` address. The keywords settle
+    what a table file leaves open, and an error names the one that is needed.
 
     `Database(db.source, **db.reading)` opens it again. `source` is a path, or an address without its password.
     """

@@ -26,6 +26,7 @@ _DISPLAY_COMMAND = re.compile(
 _ABOUT_BOOKKEEPING = re.compile(
     r"(no such table|object name reserved for internal use): (main\.)?sqlite_(stat\d|sequence)"
 )
+_SCHEMES = {"PostgreSQL": "postgresql", "MySQL": "mysql"}
 _SQLITES_OWN = re.compile(r"(/\*.*\s+)?PRAGMA foreign_keys=OFF;\s+BEGIN TRANSACTION;")
 _UNICODE_ESCAPE = re.compile(r"\\(?:\\|u?([0-9a-fA-F]{4})|\+([0-9a-fA-F]{6})|U([0-9a-fA-F]{8}))")
 
@@ -127,6 +128,8 @@ def _explain(error: sqlite3.Error, limits: Limits, script: str) -> str:
 
 def _advice(engine: str | None) -> str:
     rule = "A dump has to be in SQLite's dialect."
-    if engine in (None, "PostgreSQL"):
-        return f"{rule} Restore PostgreSQL's into a server, and open its address."
+    if engine is None:
+        return f"{rule} Restore one for PostgreSQL or MySQL into a server, and open its address."
+    if scheme := _SCHEMES.get(engine):
+        return f"{rule} Restore this one into a {engine} server, and open its address: {scheme}://user@host/name"
     return f"{rule} Load one for {engine} into that server, and export its tables as CSV or Parquet."

@@ -31,6 +31,7 @@ READ_ONLY = "The database is read-only: only a query that reads is allowed."
 EMPTY = "The query is empty."
 ONE_STATEMENT = "Only one statement can be run at a time."
 NOT_TEXT = "The query or a column name holds characters that are not valid UTF-8."
+HAS_EFFECTS = "{} is not allowed, since it can reach files or change something on the server."
 VALUE_TOO_LARGE = f"A value is larger than {MAX_VALUE_BYTES // 10**6} MB."
 
 _SMALL_RESULT_BYTES = 5_000_000

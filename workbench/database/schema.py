@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from workbench.sql.dialects import SQLITE, Dialect, SchemaNames
-from workbench.sql.text import written_name
+from workbench.sql.text import lex, written_name
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,12 @@ class Table:
     @property
     def column_names(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    @property
+    def query(self) -> str:
+        """A view's query. Empty where the engine does not show it."""
+        ends = (each.end for each in lex(self.definition) if each.text.upper() == "AS")
+        return self.definition[next(ends, len(self.definition)) :] if self.is_view else ""
 
 
 @dataclass(frozen=True)

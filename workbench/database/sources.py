@@ -33,15 +33,10 @@ class Opened(NamedTuple):
 
 
 def open_address(address: str) -> Opened:
-    if not shown(address).startswith("postgresql://"):
-        raise DatabaseError(
-            f"Expected the path of a file that exists, or postgresql://user:password@host/name, got {shown(address)}."
-        )
-    if find_spec("psycopg") is None:
-        raise DatabaseError('PostgreSQL needs psycopg. To add it, run: pip install "psycopg[binary]"')
-    from workbench.database.engines.postgresql import PostgreSql
-
-    return Opened(PostgreSql(address))
+    if (opener := _SERVERS.get(shown(address).partition("://")[0])) is None:
+        forms = " or ".join(f"{scheme}://user:password@host/name" for scheme in _SERVERS)
+        raise DatabaseError(f"Expected the path of a file that exists, or {forms}, got {shown(address)}.")
+    return Opened(opener(address))
 
 
 def open_path(path: Path, reading: Reading) -> Opened:
@@ -70,6 +65,22 @@ def kind_of(path: Path) -> str:
     if kind := database_format(path) or _KINDS.get(suffix):
         return kind
     return "parquet" if start_of(path).startswith(b"PAR1") else "sqlite"
+
+
+def _postgresql(address: str) -> Engine:
+    if find_spec("psycopg") is None:
+        raise DatabaseError('PostgreSQL needs psycopg. To add it, run: pip install "psycopg[binary]"')
+    from workbench.database.engines.postgresql import PostgreSql
+
+    return PostgreSql(address)
+
+
+def _mysql(address: str) -> Engine:
+    if find_spec("pymysql") is None:
+        raise DatabaseError("MySQL and MariaDB need PyMySQL. To add it, run: pip install PyMySQL")
+    from workbench.database.engines.mysql import MySql
+
+    return MySql(address)
 
 
 def _sqlite(path: Path, reading: Reading) -> Opened:
@@ -107,6 +118,7 @@ def _tables(path: Path, reading: Reading) -> Opened:
     return Opened(TableCopy(file, meanings), Described(meanings, notes), partial(table_files, path))
 
 
+_SERVERS = {"postgresql": _postgresql, "mysql": _mysql}
 _OPENERS: dict[str, Callable[[Path, Reading], Opened]] = {
     "sqlite": _sqlite,
     "duckdb": _duckdb,

@@ -15,7 +15,8 @@ SECONDS_SEARCHED = 5.0
 MAX_MENTIONS = 6
 
 _NOT_TEXT = re.compile(
-    r"(u?(tiny|small|big|huge)?int(eger)?|numeric|decimal|real|float|double|boolean|date|time\w*|interval|blob|bytea)\b",
+    r"(u?(tiny|small|medium|big|huge)?int(eger)?|numeric|decimal|real|float|double|boolean|date|(date)?time\w*"
+    r"|interval|year|bit|\w*blob|bytea|(var)?binary)\b",
     re.I,
 )
 _COMMON_WORDS = frozenset(

@@ -53,8 +53,9 @@ class Dialect:
     openings: tuple[str, ...] = ("SELECT", "WITH", "(")  # what a query may begin with
     limit_words: tuple[str, ...] = ("LIMIT", "OFFSET", "FETCH")  # what may follow ORDER BY
     quotes: str = '"'  # the marks that may enclose a name, the usual one first
-    case_matters_in: Literal["nothing", "quoted names"] = "nothing"
+    case_matters_in: Literal["nothing", "quoted names", "table names"] = "nothing"
     reads_unknown_names_as_text: bool = False  # if they are in double quotes
+    escapes_with_backslashes: bool = False  # in a string
     blob: str = "X'{}'"  # around hexadecimal digits
     nul: str = "' || char(0) || '"  # that character inside a string
 
@@ -70,7 +71,12 @@ class Dialect:
     runs_in_memory: bool = False  # otherwise they are put before a query, on the user's own engine
     groups_by_key: bool = False  # a group by a primary key may show the table's other columns
     has_default_collations: bool = False  # a column may have a collation that its definition does not name
-    casts_from_text: bool = True  # text can be cast to any type
+    # Around the rows. A planner would otherwise fold single rows into expressions that were never to be evaluated.
+    unfolded: str = "MATERIALIZED ({})"
+    has_values_lists: bool = True  # `FROM (VALUES (1), (2))`
+    casts_from_text: bool = True  # a cell of any type can be written as text
+    # A pattern for a column's type, and how to give a value that type. The first that matches counts.
+    casts: tuple[tuple[str, str], ...] = ((r".+", r"CAST({} AS \g<0>)"),)
 
     # Prompts and grammars
     goes_without_saying: bool = False  # it is assumed of a tree, or of CREATE statements, that name no dialect
@@ -82,6 +88,11 @@ class Dialect:
     @property
     def ignores_case(self) -> bool:
         return self.case_matters_in == "nothing"
+
+    def cast(self, value: str, column_type: str) -> str:
+        """SQL for a value as a column of this type would hold it."""
+        found = ((re.match(pattern, column_type, re.S), form) for pattern, form in self.casts)
+        return next((match.expand(form).replace("{}", value, 1) for match, form in found if match), value)
 
     def in_sqlite_words(self, error: str) -> str:
         for pattern, wording in self.complaints:
@@ -152,7 +163,47 @@ POSTGRESQL = Dialect(
         (r"subquery (has too many columns|must return only one column)", "sub-select returns too many columns"),
     ),
 )
-DIALECTS = (SQLITE, POSTGRESQL, DUCKDB)  # in the order in which they are tried on text of an unknown dialect
+MYSQL = Dialect(
+    "MySQL",  # and MariaDB
+    "mysql",
+    lexicon=Lexicon(
+        comment=r"(?:#|--(?=[\x00-\x20\x7f]|\Z))[^\n]*|/\*.*?(?:\*/|\Z)",
+        string=_ESCAPE_STRING + "|" + _ESCAPE_STRING.replace("'", '"'),
+        quoted=r"`(?:[^`]|``)*+`",
+    ),
+    quotes="`",
+    case_matters_in="table names",
+    escapes_with_backslashes=True,
+    nul=r"\0",
+    text_type="CHAR",
+    position="instr",
+    groups_by_key=True,
+    unfolded="({} LIMIT 1000000)",
+    has_values_lists=False,
+    casts_from_text=False,
+    # A cast to CHAR would bring a collation of its own.
+    casts=(
+        (r"(tiny|small|medium|big)?int\b|year|bit", "CAST({} AS SIGNED)"),
+        (r"(decimal|datetime|date|time\b)(\([\d,]+\))?|float|double|json", r"CAST({} AS \g<0>)"),
+        (r"timestamp(\(\d\))?", r"CAST({} AS datetime\1)"),
+        (r"(?:var)?char\((\d+)\)", r"left({}, \1)"),
+    ),
+    grammars=("mysql",),
+    complaints=(
+        (r"Unknown column '(.+?)' in", r"no such column: \1"),
+        (r"Column '(.+?)' in .+ is ambiguous", r"ambiguous column name: \1"),
+        (r"Not unique table/alias: '(.+?)'", r"ambiguous column name: \1."),
+        (r"Table '[^.]*\.(.+?)' doesn't exist", r"no such table: \1"),
+        (r"(?:FUNCTION |for routine ')[^.]*\.(\w+)", r"no such function: \1"),
+        (r"([^.']+)' isn't in GROUP BY", r"ungrouped column: \1"),
+        (r"nonaggregated column '[^']*?([^.']+)'", r"ungrouped column: \1"),
+        (r"Invalid use of group function", "misuse of aggregate"),
+        (r"have a different number of columns", "not the same number of result columns"),
+        (r"Operand should contain \d+ column", "sub-select returns too many columns"),
+    ),
+)
+# In the order in which they are tried on text of an unknown dialect.
+DIALECTS = (SQLITE, POSTGRESQL, DUCKDB, MYSQL)
 
 
 class SchemaNames(dict[str, list[str]]):

@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from workbench.sql.columns import Names, source_of, sources, table_of
 from workbench.sql.dialects import dialect_of
-from workbench.sql.parse import parse
+from workbench.sql.parse import parse, parse_or_none
 from workbench.sql.text import close_operators, lex, written_name
 
 Span = tuple[int, int]
@@ -49,6 +49,34 @@ def edited(sql: str, edits: Iterable[tuple[Span, str]]) -> str:
     for (start, end), text in sorted(edits, reverse=True):
         sql = sql[:start] + text + sql[end:]
     return sql
+
+
+def with_stored_case(sql: str, schema: Names) -> str:
+    """Where letter case matters in a table's name, the query with its tables and aliases spelt as they were defined.
+
+    >>> from workbench.sql.dialects import MYSQL, SchemaNames
+    >>> with_stored_case("select B.title from BOOK b", SchemaNames({"Book": ["title"]}, MYSQL))
+    'select b.title from Book b'
+    """
+    dialect = dialect_of(schema)
+    if dialect.case_matters_in != "table names" or close_operators(sql, dialect) != sql:
+        return sql
+    if (tree := parse_or_none(sql, schema)) is None:
+        return sql
+    edits = []
+
+    def respell(identifier: exp.Identifier, name: str) -> None:
+        if identifier.name != name:
+            edits.append((span_of(identifier), written_name(name)))
+            identifier.set("this", name)
+
+    for table in tree.find_all(exp.Table):
+        if table.name not in schema and not table.db and (name := table_of(table, schema)):
+            respell(table.this, name)
+    for column in tree.find_all(exp.Column):
+        if column.table and (source := source_of(column, schema)) is not None:
+            respell(column.args["table"], source.alias_or_name)
+    return edited(sql, edits)
 
 
 def without_aliases(sql: str, schema: Names) -> str:

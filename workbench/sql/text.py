@@ -134,4 +134,5 @@ def literal(value: object, dialect: Dialect = SQLITE) -> str:
         return dialect.blob.format(value.hex())
     if isinstance(value, int | float):
         return repr(value).replace("inf", "9e999")
-    return "'" + str(value).replace("'", "''").replace("\0", dialect.nul) + "'"
+    text = str(value).replace("\\", "\\\\") if dialect.escapes_with_backslashes else str(value)
+    return "'" + text.replace("'", "''").replace("\0", dialect.nul) + "'"

@@ -1,14 +1,12 @@
 """PostgreSQL: each query runs in a read-only transaction, which is rolled back."""
 
-import hashlib
 import re
-import weakref
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from decimal import Decimal
 from functools import partial
 from operator import call
-from typing import Any, TypeVar
+from typing import Any
 
 import psycopg
 from psycopg import errors
@@ -18,20 +16,16 @@ from psycopg.types import bool as truths
 from psycopg.types import numeric, string
 
 from workbench.database import execution
-from workbench.database.addresses import split_secrets
+from workbench.database.engines import server
 from workbench.database.engines.postgresql_schema import Catalog, read_catalog
+from workbench.database.engines.server import SECONDS_TO_CONNECT, Server, T, server_timeouts
 from workbench.database.execution import Kind, Limits, Rows, plain
 from workbench.errors import DatabaseBusy, DatabaseError, QueryError
 from workbench.sql.dialects import POSTGRESQL
 from workbench.sql.text import literal
 
 Connection = psycopg.Connection[tuple[Any, ...]]
-T = TypeVar("T")
 
-MAX_HASHED_BYTES = 500_000_000
-_SECONDS_TO_CONNECT = 10
-_SECONDS_FOR_A_LOCK = 5.0
-_SECONDS_FOR_THE_CATALOG = 300.0
 # Classes of SQLSTATE: a lost connection, a conflict, a server out of resources, a lock, a shutdown, a system fault.
 _PASSING_FAULTS = ("08", "40", "531", "533", "55P03", "57", "58")
 # Nothing may be set for the session: behind a pooler, its next transaction is another application's.
@@ -56,22 +50,14 @@ _KINDS = {
     }.items()
 }
 _MONEY = psycopg.postgres.types["money"].oid
-# Passwords that this process was given, so that it can reopen what a run or a conversation stored without one.
-_SECRETS: dict[str, dict[str, str]] = {}
 
 
-class PostgreSql:
-    def __init__(self, given: str) -> None:
-        self.address, secrets = split_secrets(given)
-        self._secrets = secrets or _SECRETS.get(self.address, {})
+class PostgreSql(Server[Connection]):
+    def _open(self) -> None:
         self._options, self._search_path = _connection_options(self.address)
-        self._idle: list[Connection] = []
-        weakref.finalize(self, _close_all, self._idle)
         self._catalog = Catalog()
-        self._digest: tuple[object, bytes] | None = None
         self._catalog = self._ours(partial(read_catalog, address=self.address))
         self.name, self.schema, self.notes = self._catalog.database, self._catalog.schema, self._catalog.notes
-        _SECRETS[self.address] = self._secrets
 
     def fetch(self, sql: str, limits: Limits) -> Rows:
         def run(connection: Connection) -> Rows:
@@ -86,25 +72,27 @@ class PostgreSql:
 
         return self._in_transaction(run, limits)
 
-    def compile_error(self, sql: str) -> str | None:
-        if problem := execution.not_a_query(sql, POSTGRESQL):
-            return problem
-        try:
-            self._in_transaction(lambda connection: self._declared(connection, sql).close(), Limits())
-        except QueryError as error:
-            return str(error)
-        return None
-
     def stamp(self) -> object:
-        """It moves with every write on the server."""
         return self._ours(lambda connection: connection.execute("SELECT txid_current_snapshot()::text").fetchall())
 
-    def fingerprint(self) -> bytes:
-        stamp = self.stamp()
-        if self._digest is None or self._digest[0] != stamp:
-            content = self._ours(_row_hashes) or [self.address, stamp]
-            self._digest = stamp, hashlib.sha256(ascii([self.schema.tables, content]).encode()).digest()
-        return self._digest[1]
+    def _compile(self, connection: Connection, sql: str) -> None:
+        self._declared(connection, sql).close()
+
+    def _row_hashes(self, connection: Connection) -> list[object]:
+        """Of every table that can be read, on the search path or not."""
+        tables = connection.execute(
+            """SELECT c.oid::regclass::text, relkind, pg_table_size(c.oid)
+            FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+            WHERE relkind IN ('r', 'm', 'f') AND relispopulated AND nspname !~ '^(pg_|information_schema$)'
+              AND has_schema_privilege(n.oid, 'USAGE') AND has_any_column_privilege(c.oid, 'SELECT') ORDER BY 1"""
+        ).fetchall()
+        if sum(size for *_, size in tables) > server.MAX_HASHED_BYTES or any(kind == "f" for _, kind, _ in tables):
+            return []
+        hashed = "SELECT count(*), sum(hashtextextended(ROW(t.*)::text, 0)) FROM {} AS t"
+        try:
+            return [(name, connection.execute(hashed.format(name).encode()).fetchall()) for name, *_ in tables]
+        except errors.InsufficientPrivilege:
+            return []
 
     def _amount(self, money: str | None) -> float | None:
         """The server writes money in its locale's way, and always with all its decimal places."""
@@ -117,7 +105,7 @@ class PostgreSql:
         """The server plans a cursor without running it, and only for one query that changes nothing: not for COPY."""
         execution.check_text(sql)
         if function := self._refused_function(sql):
-            raise QueryError(f"{function} is not allowed, since it can reach files or change something on the server.")
+            raise QueryError(execution.HAS_EFFECTS.format(function))
         cursor = connection.cursor("workbench")
         try:
             return cursor.execute(sql.encode())
@@ -134,12 +122,6 @@ class PostgreSql:
         names = (word.lstrip("0123456789") for word in re.findall(r"\w+", sql.lower()))
         return next((f"The function {name}" for name in names if name in self._catalog.refused_functions), None)
 
-    def _ours(self, work: Callable[[Connection], T]) -> T:
-        try:
-            return self._in_transaction(work, Limits(_SECONDS_FOR_THE_CATALOG))
-        except QueryError as error:
-            raise DatabaseError(f"{self.address} cannot be read: {error}") from None
-
     def _in_transaction(self, work: Callable[[Connection], T], limits: Limits) -> T:
         try:
             with self._transaction(limits) as connection, limits.enforced_by(connection.cancel_safe):
@@ -154,11 +136,10 @@ class PostgreSql:
 
     @contextmanager
     def _transaction(self, limits: Limits) -> Iterator[Connection]:
-        # The server keeps the time too, in case this process dies. A wait for a lock ends first: it is no slow query.
-        seconds = min(limits.timeout, 2e6)
+        for_the_query, for_a_lock = server_timeouts(limits)
         settings = _SETTINGS | {
-            "statement_timeout": str(int(seconds * 1000) + 500),
-            "lock_timeout": str(int(min(seconds / 2, _SECONDS_FOR_A_LOCK) * 1000) + 1),
+            "statement_timeout": str(int(for_the_query * 1000)),
+            "lock_timeout": str(int(for_a_lock * 1000) + 1),
         }
         if self._search_path is not None:
             settings["search_path"] = self._search_path
@@ -182,7 +163,7 @@ class PostgreSql:
 
     def _connect(self) -> Connection:
         try:
-            usual = {"connect_timeout": _SECONDS_TO_CONNECT, "fallback_application_name": "workbench"}
+            usual = {"connect_timeout": SECONDS_TO_CONNECT, "fallback_application_name": "workbench"}
             settings: dict[str, Any] = usual | self._options | self._secrets
             settings["client_encoding"] = "UTF8"
             connection = psycopg.connect(autocommit=True, prepare_threshold=None, context=_adapters(), **settings)
@@ -217,23 +198,6 @@ def _adapters() -> AdaptersMap:
     return adapters
 
 
-def _row_hashes(connection: Connection) -> list[object]:
-    """Of every table that can be read, on the search path or not. None for a database too large to read through."""
-    tables = connection.execute(
-        """SELECT c.oid::regclass::text, relkind, pg_table_size(c.oid)
-        FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
-        WHERE relkind IN ('r', 'm', 'f') AND relispopulated AND nspname !~ '^(pg_|information_schema$)'
-          AND has_schema_privilege(n.oid, 'USAGE') AND has_any_column_privilege(c.oid, 'SELECT') ORDER BY 1"""
-    ).fetchall()
-    if sum(size for *_, size in tables) > MAX_HASHED_BYTES or any(kind == "f" for _, kind, _ in tables):
-        return []
-    hashed = "SELECT count(*), sum(hashtextextended(ROW(t.*)::text, 0)) FROM {} AS t"
-    try:
-        return [(name, connection.execute(hashed.format(name).encode()).fetchall()) for name, *_ in tables]
-    except errors.InsufficientPrivilege:
-        return []
-
-
 def _explain(error: psycopg.Error) -> str:
     if "multiple commands" in str(error):
         return execution.ONE_STATEMENT
@@ -245,8 +209,3 @@ def _one_line(error: Exception) -> str:
     diagnosis = error.diag if isinstance(error, psycopg.Error) else None
     parts = [diagnosis.message_primary, diagnosis.message_hint] if diagnosis and diagnosis.message_primary else [error]
     return " ".join(". ".join(str(part).rstrip(".\n") for part in parts if part).split()) + "."
-
-
-def _close_all(connections: list[Connection]) -> None:
-    for connection in connections:
-        connection.close()

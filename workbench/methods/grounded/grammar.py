@@ -29,7 +29,7 @@ def select_rules(schema: Names, guide: bool = False) -> str:
         [
             _fixed_rules("guide" if guide else "select", dialect),
             r"END: / ?;|;?\n+/",
-            f"TABLE: {_any_name(schema, dialect)}",
+            f"TABLE: {_any_name(schema, dialect, is_exact=dialect.case_matters_in == 'table names')}",
             f"COLUMN: {_any_name((column for columns in schema.values() for column in columns), dialect)}",
         ]
     )
@@ -50,10 +50,10 @@ def any_case(text: str) -> str:
     return exactly(text) + ("i" if text.isascii() else "")
 
 
-def _any_name(names: Iterable[str], dialect: Dialect) -> str:
+def _any_name(names: Iterable[str], dialect: Dialect, is_exact: bool = False) -> str:
     def terminal(form: str) -> str:
-        is_exact = dialect.case_matters_in == "quoted names" and form[0] in dialect.quotes
-        return exactly(form) if is_exact else any_case(form)
+        keeps_its_case = dialect.case_matters_in == "quoted names" and form[0] in dialect.quotes
+        return exactly(form) if is_exact or keeps_its_case else any_case(form)
 
     forms = (
         form
