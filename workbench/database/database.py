@@ -8,7 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from workbench.database.addresses import is_address, shown
+from workbench.database.engines.server import Server
 from workbench.database.execution import DEFAULT_TIMEOUT, MAX_ROWS, Limits, Rows
+from workbench.database.references import schema_for
+from workbench.database.schema import Schema
 from workbench.database.sources import open_address, open_path
 from workbench.database.stamps import stamp_of
 from workbench.database.tabular.reading import Reading
@@ -101,8 +104,18 @@ class Database(Drawable):
 
     def showing(self, tables: Collection[str], without: Collection[tuple[str, str]] = ()) -> "Database":
         """The same database with a schema of these tables alone, for a prompt. `without` hides (table, column)s."""
+        return self._with(self.schema.narrowed(tables, without))
+
+    def reaching(self, *queries: str) -> "Database":
+        """The same database, with a schema that also has what these queries read elsewhere on its server."""
+        if not isinstance(self._engine, Server):
+            return self
+        schema = schema_for(queries, self.schema, self._engine.tables_with)
+        return self if schema is self.schema else self._with(schema)
+
+    def _with(self, schema: Schema) -> "Database":
         view = object.__new__(Database)
-        vars(view).update(vars(self), schema=self.schema.narrowed(tables, without))
+        vars(view).update(vars(self), schema=schema)
         return view
 
     def _current_stamp(self) -> object:

@@ -16,7 +16,7 @@ from workbench.database.references import stored_sources, table_meant
 from workbench.database.schema import Table
 from workbench.errors import QueryError, SqlParseError
 from workbench.sql.clauses import items
-from workbench.sql.columns import source_of, sources, table_of
+from workbench.sql.columns import inner_sources, source_of, table_of
 from workbench.sql.dialects import Dialect, Name
 from workbench.sql.parse import parse
 from workbench.sql.signature import referent
@@ -132,7 +132,7 @@ def _wider_groups(sql: str, tree: exp.Query, db: Database) -> Iterator[tuple[Spa
     for select in (select for select in tree.find_all(exp.Select) if items(select, "group")):
         keys = [key for item in items(select, "group") if isinstance(key := referent(item, names), exp.Column)]
         added = []
-        for source in sources(select):
+        for source in inner_sources(select):
             table = db.schema.table(table_of(source, names) or "")
             grouped = {key.name.lower() for key in keys if source_of(key, names) is source}
             if table and table.primary_key and grouped >= {name.lower() for name in table.primary_key}:

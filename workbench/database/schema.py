@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from workbench.sql.dialects import SQLITE, Dialect, SchemaNames
+from workbench.sql.dialects import SQLITE, Dialect, SchemaNames, prefix_of
 from workbench.sql.text import lex, written_name
 
 
@@ -109,4 +109,10 @@ def create_statement(table: Table) -> str:
             for key in table.foreign_keys
         ),
     ]
-    return f"CREATE TABLE {written_name(table.name)} (\n  " + ",\n  ".join(lines) + "\n)"
+    return f"{opening_of('TABLE', table.name)} (\n  " + ",\n  ".join(lines) + "\n)"
+
+
+def opening_of(kind: str, name: str) -> str:
+    """The first words of a CREATE statement, after one for the namespace if the name needs that."""
+    namespace = f"CREATE SCHEMA IF NOT EXISTS {written_name(prefix)};\n" if (prefix := prefix_of(name)) else ""
+    return f"{namespace}CREATE {kind} {written_name(name)}"

@@ -27,6 +27,11 @@ def sources(select: exp.Select) -> list[exp.Expr]:
     return [clause.this, *(join.this for join in select.args.get("joins") or [])] if clause else []
 
 
+def inner_sources(select: exp.Select) -> list[exp.Expr]:
+    """The same, looking into joins that stand in parentheses, as a server writes those of a view."""
+    return list(_without_parentheses(sources(select)))
+
+
 def table_of(source: exp.Expr, schema: Names) -> str | None:
     """The schema table that a FROM item reads, or None for a subquery, a common table expression or a wrong name."""
     if not isinstance(source, exp.Table) or _definition(source) is not None:
@@ -41,7 +46,7 @@ def is_defined_in_query(table: exp.Table) -> bool:
 def source_of(column: exp.Column, schema: Names) -> exp.Expr | None:
     """The FROM item that supplies a column, looking outward from the column's own SELECT."""
     for select in _enclosing_selects(column):
-        for source in sources(select):
+        for source in inner_sources(select):
             if column.table and source.alias_or_name.lower() != column.table.lower():
                 continue
             if column.is_star or spelling(column.name, _offered_names(source, schema)):
@@ -86,6 +91,16 @@ def tables_used(tree: exp.Expr, schema: Names) -> list[str]:
     return list(dict.fromkeys(filter(None, (table_of(node, schema) for node in tree.find_all(exp.Table, bfs=False)))))
 
 
+def _without_parentheses(items: Iterable[exp.Expr]) -> Iterator[exp.Expr]:
+    """sqlglot reads a join in parentheses as a subquery."""
+    for item in items:
+        if isinstance(item, exp.Subquery) and not item.alias and isinstance(item.this, exp.Table | exp.Subquery):
+            yield from _without_parentheses([item.this])
+        else:
+            yield item
+        yield from _without_parentheses(join.this for join in item.args.get("joins") or [])
+
+
 def _enclosing_selects(node: exp.Expr) -> Iterator[exp.Select]:
     select = node.find_ancestor(exp.Select)
     while select is not None:
@@ -94,7 +109,7 @@ def _enclosing_selects(node: exp.Expr) -> Iterator[exp.Select]:
 
 
 def _definition(table: exp.Table) -> exp.CTE | None:
-    query = table.find_ancestor(exp.Select, exp.SetOperation)
+    query = None if table.db else table.find_ancestor(exp.Select, exp.SetOperation)
     while query is not None:
         for cte in query.ctes:
             if cte.alias.lower() == table.name.lower():

@@ -219,11 +219,18 @@ class Name(str):
 
     quote: str
     needs_quotes: bool
+    prefix: "Name | None"  # the namespace of a table that its name alone does not find
 
-    def __new__(cls, text: str, dialect: Dialect = SQLITE, needs_quotes: bool = False) -> Self:
+    def __new__(
+        cls, text: str, dialect: Dialect = SQLITE, needs_quotes: bool = False, prefix: "Name | None" = None
+    ) -> Self:
         name = super().__new__(cls, text)
-        name.quote, name.needs_quotes = dialect.quotes[0], needs_quotes
+        name.quote, name.needs_quotes, name.prefix = dialect.quotes[0], needs_quotes, prefix
         return name
+
+
+def prefix_of(name: str) -> Name | None:
+    return name.prefix if isinstance(name, Name) else None
 
 
 def dialect_of(schema: object) -> Dialect:

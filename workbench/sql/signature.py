@@ -14,7 +14,7 @@ from functools import partial
 from sqlglot import exp
 
 from workbench.sql.clauses import bare, branches, conjuncts, join_conditions
-from workbench.sql.columns import Names, source_of, sources, table_of
+from workbench.sql.columns import Names, inner_sources, source_of, sources, table_of
 from workbench.sql.parse import render
 
 _UNORDERED = (exp.EQ, exp.NEQ, exp.And, exp.Or)
@@ -124,7 +124,7 @@ def origin(column: exp.Column, schema: Names) -> tuple[str, int, int] | None:
     home = None if source is None else source.parent_select
     if table is None or home is None:
         return None
-    mentions = [id(other) for other in sources(home) if table_of(other, schema) == table]
+    mentions = [id(other) for other in inner_sources(home) if table_of(other, schema) == table]
     outward, select = 0, column.parent_select
     while select is not None and select is not home:
         outward, select = outward + 1, select.parent_select

@@ -12,7 +12,7 @@ from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from workbench.sql.dialects import COMMON_LEXICON, FLAT_COMMENT, PLAIN_STRING, SQLITE, Dialect, Lexicon, Name
+from workbench.sql.dialects import COMMON_LEXICON, FLAT_COMMENT, PLAIN_STRING, SQLITE, Dialect, Lexicon, Name, prefix_of
 
 UP_TO_A_SEMICOLON = re.compile(
     rf"(?:[^;'\"`\[/-]++|{FLAT_COMMENT}|{PLAIN_STRING}|{SQLITE.lexicon.quoted}|[^;])*+;", re.DOTALL
@@ -100,14 +100,20 @@ def has_valid_syntax(sql: str) -> bool:
 
 def quote_name(name: str) -> str:
     """In the quotes of the engine that the name came from. Plain text gets standard SQL's."""
-    mark = name.quote if isinstance(name, Name) else '"'
-    return mark + name.replace(mark, mark * 2) + mark
+    prefix = prefix_of(name)
+    return f"{_quoted(prefix)}.{_quoted(name)}" if prefix else _quoted(name)
 
 
 def written_name(name: str) -> str:
     """A name as a person would write it in SQL: quoted only where its engine would not read it as a name."""
     needs_quotes = isinstance(name, Name) and name.needs_quotes
-    return quote_name(name) if needs_quotes or not _is_bare_in_sqlite(name) else str(name)
+    written = _quoted(name) if needs_quotes or not _is_bare_in_sqlite(name) else str(name)
+    return f"{written_name(prefix)}.{written}" if (prefix := prefix_of(name)) else written
+
+
+def _quoted(name: str) -> str:
+    mark = name.quote if isinstance(name, Name) else '"'
+    return mark + name.replace(mark, mark * 2) + mark
 
 
 @lru_cache(maxsize=4096)

@@ -14,7 +14,7 @@ from pymysql.cursors import SSCursor
 from workbench.database import execution
 from workbench.database.engines import server
 from workbench.database.engines.mysql_connection import connect, rows_of
-from workbench.database.engines.mysql_schema import Catalog, read_catalog
+from workbench.database.engines.mysql_schema import Catalog, read_catalog, read_tables
 from workbench.database.engines.server import Server, T, server_timeouts
 from workbench.database.execution import Kind, Limits, Rows
 from workbench.database.schema import Table
@@ -71,6 +71,9 @@ class MySql(Server[Connection]):
 
     def stamp(self) -> object:
         return self._ours(lambda connection: rows_of(connection, _WRITE_COUNTERS))
+
+    def _read_tables(self, connection: Connection, namespaces: list[str]) -> tuple[Table, ...]:
+        return read_tables(connection, self.name, namespaces)
 
     def _compile(self, connection: Connection, sql: str) -> None:
         """EXPLAIN would run subqueries."""

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -13,12 +13,15 @@ from sqlglot import exp
 from sqlglot.dialects import MySQL
 
 from workbench.database.engines.mysql_connection import rows_of
-from workbench.database.schema import Column, ForeignKey, Schema, Table, create_statement
+from workbench.database.schema import Column, ForeignKey, Schema, Table, create_statement, opening_of
 from workbench.sql.dialects import MYSQL, Name, SchemaNames
 from workbench.sql.parse import parse_or_none
 from workbench.sql.spans import edited
 from workbench.sql.text import lex, literal, quote_name, written_name
 
+Place = tuple[str, str]  # a database and one of its tables
+
+_SYSTEM_DATABASES = {"information_schema", "mysql", "performance_schema", "sys"}
 _COLUMNS = """SELECT table_name, column_name, column_type, is_nullable, collation_name
     FROM information_schema.columns WHERE table_schema = {} AND privileges LIKE '%select%'
       AND extra NOT LIKE '%INVISIBLE%' ORDER BY ordinal_position"""
@@ -76,52 +79,57 @@ def read_catalog(connection: Connection) -> Catalog:
     )
 
 
-def read_tables(connection: Connection, database: str) -> tuple[Table, ...]:
-    def by_table(query: str) -> dict[str, list[Any]]:
+def read_tables(connection: Connection, own: str, others: Sequence[str] = ()) -> tuple[Table, ...]:
+    """Those of the connection's own database, and of some others."""
+
+    def by_table(query: str) -> dict[Place, list[Any]]:
         found = defaultdict(list)
-        for table, *more in rows_of(connection, query.format(literal(database, MYSQL))):
-            found[table].append(more)
+        for database in dict.fromkeys([own, *(name for name in others if name.lower() not in _SYSTEM_DATABASES)]):
+            for table, *more in rows_of(connection, query.format(literal(database, MYSQL))):
+                found[database, table].append(more)
         return found
 
     [(usual_collation,)] = rows_of(connection, "SELECT @@collation_database")
     columns, views, unique_keys, foreign_keys = map(by_table, (_COLUMNS, _VIEWS, _UNIQUE_KEYS, _FOREIGN_KEYS))
-    readable = {(table, name.lower()): _name(name) for table in columns for name, *_ in columns[table]}
+    readable = {(place, name.lower()): _name(name) for place in columns for name, *_ in columns[place]}
 
-    def named(table: str, names: list[Any]) -> tuple[str, ...]:
+    def named(place: Place, names: Sequence[str | None]) -> tuple[str, ...]:
         """Empty for a key on an expression, or on a column that may not be read."""
-        wanted = [(table, (name or "").lower()) for name in names]
+        wanted = [(place, (name or "").lower()) for name in names]
         return tuple(readable[each] for each in wanted) if set(wanted) <= readable.keys() else ()
 
+    def table_name(database: str, name: str) -> Name:
+        return _name(name, None if database == own else _name(database))
+
     tables = []
-    for name in sorted(columns):
-        checks, generated = ([], {}) if name in views else _rules(connection, database, name)
-        own = tuple(
+    for place in sorted(columns):
+        checks, generated = ([], {}) if place in views else _rules(connection, *place)
+        described = tuple(
             Column(_name(column), _type(kind, collation, usual_collation), nullable == "NO", generated.get(column, ""))
-            for column, kind, nullable, collation in columns[name]
+            for column, kind, nullable, collation in columns[place]
         )
-        keys = {index: named(name, rows[0]) for index, rows in _by_key(unique_keys[name]).items()}
+        keys = {index: named(place, rows[0]) for index, rows in _by_key(unique_keys[place]).items()}
         links = (
-            ForeignKey(named(name, children), _name(parent[0]), named(parent[0], parents))
-            for children, home, parent, parents in _by_key(foreign_keys[name]).values()
-            if home[0] == database
+            ForeignKey(named(place, children), table_name(home[0], parent[0]), named((home[0], parent[0]), parents))
+            for children, home, parent, parents in _by_key(foreign_keys[place]).values()
         )
         table = Table(
-            _name(name),
-            own,
+            table_name(*place),
+            described,
             keys.pop("PRIMARY", ()),
             tuple(link for link in links if link.columns and link.parent_columns),
             tuple(filter(None, keys.values())),
-            is_view=name in views,
+            is_view=place in views,
             checks=tuple(checks),
-            namespace=_name(database),
+            namespace=place[0],
         )
-        definition = _view_statement(table, views[name][0][0]) if table.is_view else create_statement(table)
-        tables.append(replace(table, definition=definition, checks=(*checks, *_limits_of_types(own))))
+        definition = _view_statement(table, views[place][0][0], own) if table.is_view else create_statement(table)
+        tables.append(replace(table, definition=definition, checks=(*checks, *_limits_of_types(described))))
     return tuple(tables)
 
 
-def _name(text: str) -> Name:
-    return Name(text, MYSQL, needs_quotes=text.lower() in _RESERVED)
+def _name(text: str, prefix: Name | None = None) -> Name:
+    return Name(text, MYSQL, text.lower() in _RESERVED, prefix)
 
 
 def _type(declared: str, collation: str | None, usual_collation: str) -> str:
@@ -142,7 +150,7 @@ def _rules(connection: Connection, database: str, table: str) -> tuple[list[str]
     """A table's CHECKs and generated columns. The information schema hides the first from a mere reader."""
     checks, generated, lines = [], {}, []
     with suppress(pymysql.OperationalError):  # for an account that may read only some of its columns
-        [(_, statement)] = rows_of(connection, f"SHOW CREATE TABLE {_qualified(database, table)}")
+        [(_, statement)] = rows_of(connection, f"SHOW CREATE TABLE {quote_name(_name(table, _name(database)))}")
         lines = statement.splitlines()[1:]
     for line in lines:
         if (check := _enclosed_after("CHECK", line)) and "NOT ENFORCED" not in line:
@@ -150,10 +158,6 @@ def _rules(connection: Connection, database: str, table: str) -> tuple[list[str]
         if expression := _enclosed_after("AS", line):
             generated[next(lex(line)).text[1:-1].replace("``", "`")] = expression
     return checks, generated
-
-
-def _qualified(database: str, table: str) -> str:
-    return f"{quote_name(_name(database))}.{quote_name(_name(table))}"
 
 
 def _enclosed_after(word: str, line: str) -> str:
@@ -180,14 +184,14 @@ def _limits_of_types(columns: tuple[Column, ...]) -> Iterator[str]:
             yield f"{quote_name(column.name)} >= 0"
 
 
-def _view_statement(view: Table, query: str) -> str:
+def _view_statement(view: Table, query: str, own: str) -> str:
     """The server writes the database's name before each table. Without SHOW VIEW it gives no query."""
     if not query:
-        return f"CREATE VIEW {written_name(view.name)} ({', '.join(map(written_name, view.column_names))})"
+        return f"{opening_of('VIEW', view.name)} ({', '.join(map(written_name, view.column_names))})"
     tree = parse_or_none(query, SchemaNames({}, MYSQL))
     homes = (node.args["db"] for node in tree.find_all(exp.Table, exp.Column) if node.text("db")) if tree else ()
-    prefixes = [((home.meta["start"], home.meta["end"] + 2), "") for home in homes if home.name == view.namespace]
-    return f"CREATE VIEW {written_name(view.name)} AS {edited(query, prefixes)}"
+    prefixes = [((home.meta["start"], home.meta["end"] + 2), "") for home in homes if home.name == own]
+    return f"{opening_of('VIEW', view.name)} AS {edited(query, prefixes)}"
 
 
 def _may_read_elsewhere(view: Table) -> bool:

@@ -17,9 +17,10 @@ from psycopg.types import numeric, string
 
 from workbench.database import execution
 from workbench.database.engines import server
-from workbench.database.engines.postgresql_schema import Catalog, read_catalog
+from workbench.database.engines.postgresql_schema import Catalog, read_catalog, read_tables
 from workbench.database.engines.server import SECONDS_TO_CONNECT, Server, T, server_timeouts
 from workbench.database.execution import Kind, Limits, Rows, plain
+from workbench.database.schema import Table
 from workbench.errors import DatabaseBusy, DatabaseError, QueryError
 from workbench.sql.dialects import POSTGRESQL
 from workbench.sql.text import literal
@@ -74,6 +75,9 @@ class PostgreSql(Server[Connection]):
 
     def stamp(self) -> object:
         return self._ours(lambda connection: connection.execute("SELECT txid_current_snapshot()::text").fetchall())
+
+    def _read_tables(self, connection: Connection, namespaces: list[str]) -> tuple[Table, ...]:
+        return read_tables(connection, namespaces)
 
     def _compile(self, connection: Connection, sql: str) -> None:
         self._declared(connection, sql).close()

@@ -2,23 +2,24 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import quote
 
 import psycopg
 
-from workbench.database.schema import Column, ForeignKey, Schema, Table, create_statement
+from workbench.database.schema import Column, ForeignKey, Schema, Table, create_statement, opening_of
 from workbench.sql.dialects import POSTGRESQL, Name
-from workbench.sql.text import written_name
+from workbench.sql.text import literal
 
 _READABLE = """SELECT c.*, nspname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
     WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT relispartition AND nspname !~ '^(pg_|information_schema$)'
       AND has_schema_privilege(n.oid, 'USAGE') AND has_any_column_privilege(c.oid, 'SELECT')
       AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e')"""
-_TABLES = f"""SELECT oid, relname, quote_ident(relname) <> relname, nspname,
-    CASE relkind WHEN 'v' THEN pg_get_viewdef(oid) END FROM ({_READABLE}) t WHERE pg_table_is_visible(oid) ORDER BY 1"""
+_TABLES = f"""SELECT oid, relname, quote_ident(relname) <> relname, nspname, quote_ident(nspname) <> nspname,
+      pg_table_is_visible(oid), CASE relkind WHEN 'v' THEN pg_get_viewdef(oid) END
+    FROM ({_READABLE}) t WHERE pg_table_is_visible(oid) OR nspname IN (NAMESPACES) ORDER BY 1"""
 _COLUMNS = f"""SELECT attrelid, attnum, attname, quote_ident(attname) <> attname, format_type(atttypid, atttypmod),
       attnotnull, CASE WHEN attgenerated <> '' THEN pg_get_expr(adbin, adrelid) ELSE '' END
     FROM pg_attribute JOIN ({_READABLE}) t ON t.oid = attrelid
@@ -65,7 +66,7 @@ def read_catalog(connection: psycopg.Connection[Any], address: str) -> Catalog:
     if is_superuser and can_step_down:
         settings = {"search_path": search_path or "", "role": "pg_read_all_data"}
     notes += _left_out(connection, address, search_path)
-    schema = Schema(_tables(connection, connection.execute(_TABLES).fetchall()), POSTGRESQL)
+    schema = Schema(read_tables(connection), POSTGRESQL)
     refused = frozenset(name for (name,) in connection.execute(_REFUSED_FUNCTIONS))
     return Catalog(database, schema, notes, refused, settings, money_places)
 
@@ -83,8 +84,14 @@ def _left_out(connection: psycopg.Connection[Any], address: str, search_path: st
         yield f"Left out of the schema, since a table earlier on the search path has the same name: {some}"
 
 
-def _tables(connection: psycopg.Connection[Any], found: list[Any]) -> tuple[Table, ...]:
-    names = {oid: Name(name, POSTGRESQL, needs_quotes) for oid, name, needs_quotes, *_ in found}
+def read_tables(connection: psycopg.Connection[Any], namespaces: Sequence[str] = ()) -> tuple[Table, ...]:
+    """Those on the search path, and all of these namespaces."""
+    listed = ", ".join(["''", *(literal(name, POSTGRESQL) for name in namespaces)])
+    found = connection.execute(_TABLES.replace("NAMESPACES", listed).encode()).fetchall()
+    names = {
+        oid: Name(name, POSTGRESQL, needs_quotes, None if is_visible else Name(schema, POSTGRESQL, schema_needs_quotes))
+        for oid, name, needs_quotes, schema, schema_needs_quotes, is_visible, _ in found
+    }
     columns: dict[int, dict[str, Column]] = defaultdict(dict)
     for oid, number, name, needs_quotes, *more in connection.execute(_COLUMNS):
         columns[oid][str(number)] = Column(Name(name, POSTGRESQL, needs_quotes), *more)
@@ -101,10 +108,10 @@ def _tables(connection: psycopg.Connection[Any], found: list[Any]) -> tuple[Tabl
                 ForeignKey(key, names[parent], named(parent, theirs)) if kind == "f" else check or key
             )
     tables = []
-    for oid, _, _, schema, query in found:
+    for oid, _, _, schema, _, _, query in found:
         primary, foreign, unique, checks = (tuple[Any, ...](constraints[oid, kind]) for kind in "pfuc")
         own = tuple(columns[oid].values())
         table = Table(names[oid], own, primary[0] if primary else (), foreign, unique, "", bool(query), checks, schema)
-        view = query and f"CREATE VIEW {written_name(table.name)} AS {query.strip().rstrip(';')}"
+        view = query and f"{opening_of('VIEW', table.name)} AS {query.strip().rstrip(';')}"
         tables.append(replace(table, definition=view or create_statement(table)))
     return tuple(tables)

@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 from workbench.database import execution
 from workbench.database.addresses import split_secrets
 from workbench.database.execution import Limits
-from workbench.database.schema import Schema
+from workbench.database.schema import Schema, Table
 from workbench.errors import DatabaseError, QueryError
 
 C = TypeVar("C")  # the driver's connection
@@ -35,6 +35,7 @@ class Server(ABC, Generic[C]):
         self._idle: list[C] = []
         weakref.finalize(self, _close_all, self._idle)
         self._digest: tuple[object, bytes] | None = None
+        self._wider: dict[frozenset[str], tuple[Table, ...]] = {}
         self._open()
         _SECRETS[self.address] = self._secrets
 
@@ -54,6 +55,12 @@ class Server(ABC, Generic[C]):
             self._digest = stamp, hashlib.sha256(ascii([self.schema.tables, content]).encode()).digest()
         return self._digest[1]
 
+    def tables_with(self, namespaces: frozenset[str]) -> tuple[Table, ...]:
+        """The schema's tables, and all that can be read in these other namespaces."""
+        if namespaces not in self._wider:
+            self._wider[namespaces] = self._ours(lambda connection: self._read_tables(connection, sorted(namespaces)))
+        return self._wider[namespaces]
+
     def _ours(self, work: Callable[[C], T]) -> T:
         """For the workbench's own queries, whose failure is the database's fault."""
         try:
@@ -68,6 +75,10 @@ class Server(ABC, Generic[C]):
     @abstractmethod
     def _open(self) -> None:
         """Read the name, the schema and the notes."""
+
+    @abstractmethod
+    def _read_tables(self, connection: C, namespaces: list[str]) -> tuple[Table, ...]:
+        """What `tables_with` gives."""
 
     @abstractmethod
     def _in_transaction(self, work: Callable[[C], T], limits: Limits) -> T:
