@@ -155,6 +155,10 @@ def test_made_up_rows_hide_the_real_ones(shop):
         f"SELECT name, twice, note, day FROM {home}.maker JOIN large ON maker_id = maker.id;": [
             ("it's", 12, b"\0\xff", "2020-02-02")
         ],
+        "WITH RECURSIVE n (x) AS (SELECT id FROM maker UNION ALL SELECT x + 1 FROM n WHERE x < 8) SELECT x FROM n": [
+            (7,),
+            (8,),
+        ],
         "-- own\nWITH own AS (SELECT id FROM maker) SELECT * FROM own": [(7,)],
     }
     if shop.dialect.name == "PostgreSQL":

@@ -286,6 +286,7 @@ def test_a_query_is_mended_from_the_servers_complaint(reader, sql):
         ("WITH own AS (SELECT id FROM maker) SELECT id, id FROM own ORDER BY 1 DESC", [(8, 8), (7, 7)]),
         ("SELECT name, count(*) FROM maker WHERE id = 8 GROUP BY id", [("123456789", 1)]),
         ("SELECT count(*) FROM visit", [(0,)]),
+        ("WITH RECURSIVE n AS (SELECT id FROM maker UNION SELECT 9 FROM n) SELECT count(*) FROM n", [(3,)]),
     ],
 )
 def test_made_up_rows_have_their_columns_types_and_collations(reader, sql, rows):

@@ -44,7 +44,7 @@ def db(request):
 )
 def test_a_query_that_is_right_by_luck_is_found_out(db, sql):
     gold = sql.format(**db.places)
-    lucky = gold.replace("> 50", ">= 50")
+    lucky = gold.replace("pay > 50", "id = 2")
     assert wb.judge(gold, lucky, db).correct
     assert wb.counterexample(gold, lucky, db, timeout=60) is not None
 

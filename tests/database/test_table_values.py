@@ -385,3 +385,13 @@ def test_a_run_made_before_a_question_was_asked_finds_its_own_rows(column, tmp_p
     run = wb.run_of_predictions(tmp_path / "p.txt", wb.load_dataset(tmp_path / "q.csv", db=db), metrics=["ex"])
     unasked = replace(run, settings={**run.settings, "given_db": [db.source, {}]})
     assert values(unasked.dataset().given_db) == [1.25, 950]
+
+
+def test_releases_named_like_a_currency_stay_text(column):
+    db = column(["PHP 7.4", "PHP 8", "PHP 8.1"])
+    assert values(db) == ["PHP 7.4", "PHP 8", "PHP 8.1"]
+    assert "decimal='.'" in db.notes[0]
+
+
+def test_pesos_are_money(column):
+    assert values(column(["PHP 7.40", "PHP 8"])) == [7.4, 8]

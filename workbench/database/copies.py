@@ -14,7 +14,7 @@ from workbench.errors import DatabaseError
 from workbench.files import home, replacing
 from workbench.sql.text import written_name
 
-FORMAT_VERSION = 3  # a copy of another version is made again from its source
+FORMAT_VERSION = 4  # a copy of another version is made again from its source
 _CELLS_A_STATEMENT = 500
 
 

@@ -2,7 +2,8 @@
 
 import os
 import threading
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -16,7 +17,7 @@ from workbench.database.sources import open_address, open_path
 from workbench.database.stamps import stamp_of
 from workbench.database.tabular.reading import Reading
 from workbench.drawable import Drawable
-from workbench.errors import DatabaseError, InputError
+from workbench.errors import DatabaseBusy, DatabaseError, InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -60,7 +61,9 @@ class Database(Drawable):
         self.schema, self.dialect = engine.schema, engine.schema.dialect
         self.meanings = self._opened.described.meanings
         self.notes = [*self._opened.described.notes, *engine.notes]
-        self._stamp = self._current_stamp()
+        with self._reading_files():
+            self._stamp = engine.stamp(), self._opened.copied_at
+        self._newer: Database | None = None
 
     @classmethod
     def of(cls, db: "Database | Source") -> "Database":
@@ -94,13 +97,27 @@ class Database(Drawable):
         ]
         return pd.DataFrame(rows, columns=["table", "column", "type", "read as"])
 
+    def stamp(self) -> object:
+        """A value that is quick to get, and differs from an earlier one if the data may have been written to since.
+
+        It also differs if the write was undone. A server's differs after a write to any of its databases.
+        """
+        with self._reading_files():
+            return self._engine.stamp(), stamp_of(self._opened.copied())
+
     def fingerprint(self) -> bytes:
-        """Changes when the rows do, also while the change is only in a write-ahead log."""
-        return self._engine.fingerprint()
+        """Changes when the rows do, also while the change is only in a write-ahead log. It is made once a stamp."""
+        with self._reading_files():
+            return self._engine.fingerprint()
 
     def refreshed(self) -> "Database":
         """Itself, or opened anew if it has changed: the schema and a table file's copy are read only once."""
-        return self if self._current_stamp() == self._stamp else Database(self.source, **self.reading)
+        stamp = self.stamp()
+        if stamp == self._stamp:
+            return self
+        if self._newer is None or self._newer._stamp != stamp:
+            self._newer = Database(self.source, **self.reading)
+        return self._newer
 
     def showing(self, tables: Collection[str], without: Collection[tuple[str, str]] = ()) -> "Database":
         """The same database with a schema of these tables alone, for a prompt. `without` hides (table, column)s."""
@@ -118,8 +135,12 @@ class Database(Drawable):
         vars(view).update(vars(self), schema=schema)
         return view
 
-    def _current_stamp(self) -> object:
-        return self._engine.stamp(), stamp_of(self._opened.copied())
+    @contextmanager
+    def _reading_files(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise DatabaseBusy(f"{self.source} cannot be read just now: {error}.") from None
 
     def __reduce__(self) -> tuple[Any, tuple[str]]:
         return partial(Database, **self.reading), (self.source,)

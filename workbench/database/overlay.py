@@ -71,16 +71,13 @@ class Overlay:
 
         # The real columns lend their types and collations.
         real = ".".join(quote_name(Name(part, dialect)) for part in (table.namespace, table.name))
-        no_rows = f"SELECT {', '.join(names)} FROM {real} WHERE false"
-        if not rows:
-            query = no_rows
-        elif not dialect.has_values_lists:
-            query = " UNION ALL ".join([f"{selected(names)} FROM {real} WHERE false", *map(selected, rows)])
-        else:
-            values = ", ".join(f"({', '.join(row)})" for row in rows)
-            query = f"{selected(names)} FROM (VALUES {values}) AS made ({', '.join(names)})"
+        if dialect.has_values_lists:
+            values = ", ".join(f"({', '.join(row)})" for row in rows or [["NULL"] * len(names)])
+            query = f"{selected(names)} FROM (VALUES {values}) AS made ({', '.join(names)}) WHERE {bool(rows)}"
             if dialect.has_default_collations or "COLLATE" in table.definition:
-                query = f"{no_rows} UNION ALL {query}"
+                query = f"SELECT {', '.join(names)} FROM {real} WHERE false UNION ALL {query}"
+        else:
+            query = " UNION ALL ".join([f"{selected(names)} FROM {real} WHERE false", *map(selected, rows)])
         if len(stored) < len(table.columns):
             whole = (dialect.cast(c.generated, c.type) if c.generated else quote_name(c.name) for c in table.columns)
             query = f"SELECT {', '.join(whole)} FROM ({query}) AS made"

@@ -12,6 +12,7 @@ from workbench.database.copies import Described, copy_of
 from workbench.database.dumps import write_dump
 from workbench.database.engines import Engine
 from workbench.database.engines.sqlite import Sqlite
+from workbench.database.stamps import Stamp, stamp_of
 from workbench.database.tabular.engine import TableCopy
 from workbench.database.tabular.reading import PARQUET_SUFFIXES, TABLE_SUFFIXES, Reading, table_files
 from workbench.errors import DatabaseError
@@ -30,6 +31,7 @@ class Opened(NamedTuple):
     engine: Engine
     described: Described = Described({}, [])
     copied: Callable[[], list[Path]] = list  # lists the files of which the engine has a copy
+    copied_at: Stamp = ()  # theirs from before they were read
 
 
 def open_address(address: str) -> Opened:
@@ -102,8 +104,9 @@ def _parquet(path: Path, reading: Reading) -> Opened:
 
 
 def _dump(path: Path, reading: Reading) -> Opened:
+    before = stamp_of([path])
     file, described = copy_of(path, reading.given(), [path], partial(write_dump, path, reading))
-    return Opened(Sqlite(file), described, lambda: [path])
+    return Opened(Sqlite(file), described, lambda: [path], before)
 
 
 def _tables(path: Path, reading: Reading) -> Opened:
@@ -112,10 +115,11 @@ def _tables(path: Path, reading: Reading) -> Opened:
 
         return write_tables(table_files(path), reading, copy)
 
+    before = stamp_of(table_files(path))
     file, (meanings, notes) = copy_of(path, reading.given(), table_files(path), write)
     if path.is_dir() and any(each.suffix.lower() in PARQUET_SUFFIXES for each in path.iterdir()):
         notes = [*notes, "The Parquet files are left out, as the folder holds table files. Give them their own."]
-    return Opened(TableCopy(file, meanings), Described(meanings, notes), partial(table_files, path))
+    return Opened(TableCopy(file, meanings), Described(meanings, notes), partial(table_files, path), before)
 
 
 _SERVERS = {"postgresql": _postgresql, "mysql": _mysql}

@@ -164,6 +164,8 @@ def _raise_if_busy(error: Exception) -> None:
 def _explain(error: Exception, longest: int = execution.MAX_VALUE_BYTES) -> str:
     _raise_if_busy(error)
     code = getattr(error, "sqlite_errorcode", None)
+    if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        raise DatabaseBusy(f"The database's file is damaged, or is being overwritten: {error}.") from None
     if code in (sqlite3.SQLITE_AUTH, sqlite3.SQLITE_READONLY) or str(error) == "not authorized":
         return execution.READ_ONLY
     if code == sqlite3.SQLITE_TOOBIG:

@@ -235,6 +235,9 @@ def _as_numbers(column: _Column, read: Mapping[Any, Any], reading: Reading) -> T
     written = "\0".join([cell for cell in read if type(cell) is str and not cell.isdigit()])
     if unit:
         note = f"is read as numbers, in {unit}."
+    elif written and not (reading.decimal or _AMOUNT.search(column.name)) and (code := sign_of_codes(read)):
+        mark = next(way for way, own in column.numbers.items() if own is read)
+        return _as_text(column, code, f" If these are no codes, pass decimal={mark!r}.")
     elif re.search(r"[^\d\0.,-]", written) and symbol_of(written):
         symbols = {cell: symbol_of(as_text(cell)) for cell in read}
         unit = next(filter(None, symbols.values()))
@@ -242,9 +245,6 @@ def _as_numbers(column: _Column, read: Mapping[Any, Any], reading: Reading) -> T
         odd = (cell for cell, own in symbols.items() if own != unit and (own or (unit == "%" and read[cell])))
         if (obstacle := next(odd, None)) is not None:
             return _as_text(column, obstacle)
-    elif written and not (reading.decimal or _AMOUNT.search(column.name)) and (code := sign_of_codes(read)):
-        mark = next(way for way, own in column.numbers.items() if own is read)
-        return _as_text(column, code, f" If these are no codes, pass decimal={mark!r}.")
     elif _DATE.search(column.name) and all(_SERIAL_DAYS[0] < value < _SERIAL_DAYS[1] for value in read.values()):
         note = "holds numbers. If they count a spreadsheet's days, date(x + 2415018.5) gives the date of x."
     is_whole = set(map(type, read.values())) == {int}

@@ -22,6 +22,7 @@ _ACCOUNTING_ZERO = re.compile(rf"{_CURRENCY}\s*[-–](?:\?\?)?|[-–](?:\?\?)?\s
 _NO_CENTS = re.compile(r"(?<=[0-9])([.,])[-–—]{1,2}")  # 12,- is 12,00
 _BYTE = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
 _GROUPED_CODE = re.compile(rf"{_BYTE}(?:\.{_BYTE}){{3}}|\d{{3}}(?:[.\s]\d{{3}}){{2,}}")
+_RELEASE = re.compile(r"[A-Z]{3} ?\d\d?(\.\d)?")  # money has two places or none
 _FRACTION = re.compile(r"\d+[.,]\d+")
 
 
@@ -72,7 +73,11 @@ def sign_of_codes(read: Mapping[Any, Any]) -> str | None:
 
     >>> sign_of_codes({"250.0": 250, "250.00": 250}), sign_of_codes({"3.9": 3.9, "3.10": 3.1})
     ('250.00', '3.10')
+    >>> sign_of_codes({"PHP 8": 8, "PHP 7.4": 7.4}), sign_of_codes({"PHP 8.25": 8.25, "PHP 7.4": 7.4})
+    ('PHP 7.4', None)
     """
+    if all(type(cell) is str and _RELEASE.fullmatch(cell) for cell in read):
+        return next((cell for cell in read if "." in cell), None)
     if all(type(cell) is str and _GROUPED_CODE.fullmatch(cell) for cell in read):  # IP addresses, phone numbers
         return next(iter(read))
     for cell in read:
@@ -80,5 +85,5 @@ def sign_of_codes(read: Mapping[Any, Any]) -> str | None:
             is_tenth = cell.endswith(".10") and f"{cell[:-2]}9" in read
             shortest = cell.rstrip("0").rstrip(".,")
             if is_tenth or any(read.get(cell[:end]) == read[cell] for end in range(len(shortest), len(cell))):
-                return cell
+                return None if any(symbol_of(str(each)) for each in read) else cell
     return None
