@@ -11,6 +11,7 @@ import workbench as wb
 from tests.fakes import Scripted
 from tests.methods.test_grammar import accepts
 from tests.servers import PASSWORD
+from tests.widgets.acting import do
 from workbench.database import ForeignKey
 from workbench.database.overlay import Overlay
 from workbench.database.values import mentioned_values
@@ -146,6 +147,11 @@ def test_a_slow_query_is_interrupted(reader, sql):
         reader.fetch(sql, timeout=600, stop=stop)
 
 
+def test_a_query_may_take_longer_than_connecting(mariadb, reader):
+    db = wb.Database(mariadb.address(reader.name, "reader") + "?connect_timeout=1")
+    assert db.fetch("SELECT sleep(1.1)").rows == [(0,)]
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     ("sql", "words"),
@@ -229,9 +235,17 @@ def test_nothing_stored_holds_the_password(mariadb, reader, tmp_path, private_ho
     assert command("sql", "--db", address, "SELECT min(name) AS n FROM maker").stdout == "n\nAcme\n"
 
 
+@pytest.mark.slow
+def test_the_studio_opens_an_address_and_never_draws_its_password(mariadb, reader, books):
+    studio = wb.Studio(books)
+    shown = do(studio, "open", path=mariadb.address(reader.name, "reader"))
+    assert f"{reader.name} (MySQL)" in shown
+    assert "s3cret" not in str(studio.get_state())
+
+
 def test_a_dump_is_refused_with_advice(tmp_path):
     (tmp_path / "shop.sql").write_text("-- MySQL dump 10.13\nCREATE TABLE `t` (`id` int NOT NULL) ENGINE=InnoDB;")
-    with pytest.raises(DatabaseError, match="into a MySQL server, and open its address: mysql://"):
+    with pytest.raises(DatabaseError, match="Restore MySQL's into a server, and open its address: mysql://"):
         wb.Database(tmp_path / "shop.sql")
 
 

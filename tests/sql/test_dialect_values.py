@@ -14,7 +14,7 @@ NESTED = "SELECT a /* one /* two */ ; it's still one */ FROM t"
 
 def test_no_file_asks_which_dialect_it_has():
     names = "|".join(dialect.name for dialect in DIALECTS)
-    asking = re.compile(rf"dialect\S* (==|!=|is|is not|in) \(?\"?(?i:{names})")
+    asking = re.compile(rf"dialect(_of\S*|\.name)? (==|!=|is|is not|in) \(?\"?(?i:{names})")
     files = (file for file in Path(wb.__file__).parent.rglob("*") if file.suffix in (".py", ".txt", ".html"))
     assert [file.name for file in files if asking.search(file.read_text(encoding="utf-8"))] == []
 

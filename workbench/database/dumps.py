@@ -131,5 +131,5 @@ def _advice(engine: str | None) -> str:
     if engine is None:
         return f"{rule} Restore one for PostgreSQL or MySQL into a server, and open its address."
     if scheme := _SCHEMES.get(engine):
-        return f"{rule} Restore this one into a {engine} server, and open its address: {scheme}://user@host/name"
+        return f"{rule} Restore {engine}'s into a server, and open its address: {scheme}://user@host/name"
     return f"{rule} Load one for {engine} into that server, and export its tables as CSV or Parquet."

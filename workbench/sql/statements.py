@@ -75,7 +75,8 @@ def parses(sql: str) -> bool:
         return False
     for dialect in (each for each in DIALECTS if not each.runs_in_memory):
         with suppress(sqlglot.errors.SqlglotError, RecursionError):
-            return not isinstance(sqlglot.parse_one(sql, dialect=dialect.sqlglot), sqlglot.exp.Alias)
+            if not isinstance(sqlglot.parse_one(sql, dialect=dialect.sqlglot), sqlglot.exp.Alias):
+                return True
     return False
 
 

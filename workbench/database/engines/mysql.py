@@ -174,7 +174,7 @@ class MySql(Server[Connection]):
             return connection
 
     def _interrupt(self, connection: Connection) -> None:
-        other = self._connection(lambda other: other.ping(reconnect=False))
+        other = self._connection(Connection.ping)
         with suppress(pymysql.Error):  # it has ended already
             rows_of(other, f"KILL QUERY {connection.thread_id()}")
         self._idle.append(other)

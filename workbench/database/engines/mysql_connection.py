@@ -44,6 +44,7 @@ def connect(address: str, secrets: Mapping[str, str]) -> Connection:
         connection = Connection(**_arguments(address, secrets), charset="utf8mb4", conv=_READERS, autocommit=None)
         for statement in _SESSION:
             rows_of(connection, statement)
+        connection._read_timeout = None  # a query has limits of its own, and PyMySQL has no public way to say so
     except pymysql.Error as error:
         code, problem = error.args[0], f"{address} cannot be opened: {str(error.args[-1]).rstrip('.')}."
         if code in _WRONG_PASSWORD:
@@ -68,6 +69,7 @@ def _arguments(address: str, secrets: Mapping[str, str]) -> dict[str, Any]:
         raise ValueError(f"{unknown[0]} is not an option. Choose from {', '.join(_OPTIONS)}")
     if not (database := unquote(parts.path.strip("/"))):
         raise ValueError("it names no database. End it with a slash and the database's name")
+    seconds = int(options.get("connect_timeout", SECONDS_TO_CONNECT))
     return {
         "host": parts.hostname,
         "port": parts.port or 3306,
@@ -75,7 +77,8 @@ def _arguments(address: str, secrets: Mapping[str, str]) -> dict[str, Any]:
         "database": database,
         "user": unquote(parts.username or "") or options.get("user"),
         "password": (secrets.get("password") or _saved_password()).encode(errors="surrogateescape"),
-        "connect_timeout": int(options.get("connect_timeout", SECONDS_TO_CONNECT)),
+        "connect_timeout": seconds,
+        "read_timeout": seconds,  # for the server's greeting, which another kind of server never sends
         "program_name": "workbench",
         **_encryption(options, secrets.get("ssl_key_password")),
     }
