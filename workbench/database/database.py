@@ -2,19 +2,22 @@
 
 import os
 import threading
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from workbench.database.addresses import is_address, shown
+from workbench.database.engines.server import Server
 from workbench.database.execution import DEFAULT_TIMEOUT, MAX_ROWS, Limits, Rows
+from workbench.database.references import schema_for
+from workbench.database.schema import Schema
 from workbench.database.sources import open_address, open_path
 from workbench.database.stamps import stamp_of
 from workbench.database.tabular.reading import Reading
 from workbench.drawable import Drawable
-from workbench.errors import DatabaseError, InputError
+from workbench.errors import DatabaseBusy, DatabaseError, InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,8 +27,8 @@ Source: TypeAlias = "str | os.PathLike[str] | Mapping[str, pd.DataFrame]"
 
 class Database(Drawable):
     """A read-only database that any thread may use: a SQLite or DuckDB file, a `.sql` dump, a CSV, TSV, XLSX or Parquet
-    file or a folder of them, a dict of DataFrames, or a `postgresql://` address. The keywords settle what a table file
-    leaves open, and an error names the one that is needed.
+    file or a folder of them, a dict of DataFrames, or a `postgresql://` or `mysql://` address. The keywords settle
+    what a table file leaves open, and an error names the one that is needed.
 
     `Database(db.source, **db.reading)` opens it again. `source` is a path, or an address without its password.
     """
@@ -58,7 +61,9 @@ class Database(Drawable):
         self.schema, self.dialect = engine.schema, engine.schema.dialect
         self.meanings = self._opened.described.meanings
         self.notes = [*self._opened.described.notes, *engine.notes]
-        self._stamp = self._current_stamp()
+        with self._reading_files():
+            self._stamp = engine.stamp(), self._opened.copied_at
+        self._newer: Database | None = None
 
     @classmethod
     def of(cls, db: "Database | Source") -> "Database":
@@ -92,28 +97,50 @@ class Database(Drawable):
         ]
         return pd.DataFrame(rows, columns=["table", "column", "type", "read as"])
 
+    def stamp(self) -> object:
+        """A value that is quick to get, and differs from an earlier one if the data may have been written to since.
+
+        It also differs if the write was undone. A server's differs after a write to any of its databases.
+        """
+        with self._reading_files():
+            return self._engine.stamp(), stamp_of(self._opened.copied())
+
     def fingerprint(self) -> bytes:
-        """Changes when the rows do, also while the change is only in a write-ahead log."""
-        return self._engine.fingerprint()
+        """Changes when the rows do, also while the change is only in a write-ahead log. It is made once a stamp."""
+        with self._reading_files():
+            return self._engine.fingerprint()
 
     def refreshed(self) -> "Database":
         """Itself, or opened anew if it has changed: the schema and a table file's copy are read only once."""
-        return self if self._current_stamp() == self._stamp else Database(self.source, **self.reading)
+        stamp = self.stamp()
+        if stamp == self._stamp:
+            return self
+        if self._newer is None or self._newer._stamp != stamp:
+            self._newer = Database(self.source, **self.reading)
+        return self._newer
 
-    def showing(self, tables: Collection[str]) -> "Database":
-        """The same database with a schema of these tables alone, for a prompt."""
+    def showing(self, tables: Collection[str], without: Collection[tuple[str, str]] = ()) -> "Database":
+        """The same database with a schema of these tables alone, for a prompt. `without` hides (table, column)s."""
+        return self._with(self.schema.narrowed(tables, without))
+
+    def reaching(self, *queries: str) -> "Database":
+        """The same database, with a schema that also has what these queries read elsewhere on its server."""
+        if not isinstance(self._engine, Server):
+            return self
+        schema = schema_for(queries, self.schema, self._engine.tables_with)
+        return self if schema is self.schema else self._with(schema)
+
+    def _with(self, schema: Schema) -> "Database":
         view = object.__new__(Database)
-        vars(view).update(vars(self))
-        kept = tuple(
-            replace(table, foreign_keys=tuple(key for key in table.foreign_keys if key.parent in tables))
-            for table in self.schema.tables
-            if table.name in tables
-        )
-        view.schema = replace(self.schema, tables=kept)
+        vars(view).update(vars(self), schema=schema)
         return view
 
-    def _current_stamp(self) -> object:
-        return self._engine.stamp(), stamp_of(self._opened.copied())
+    @contextmanager
+    def _reading_files(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise DatabaseBusy(f"{self.source} cannot be read just now: {error}.") from None
 
     def __reduce__(self) -> tuple[Any, tuple[str]]:
         return partial(Database, **self.reading), (self.source,)

@@ -10,6 +10,7 @@ from workbench.database.execution import Limits
 from workbench.database.foreign_scripts import dialect_named_in, first_escape, unnumbered_key
 from workbench.database.tabular.reading import Reading, read_text
 from workbench.errors import DatabaseError
+from workbench.sql.dialects import SQLITE
 from workbench.sql.text import UP_TO_A_SEMICOLON, first_word
 
 MAX_SECONDS = 600.0
@@ -25,6 +26,7 @@ _DISPLAY_COMMAND = re.compile(
 _ABOUT_BOOKKEEPING = re.compile(
     r"(no such table|object name reserved for internal use): (main\.)?sqlite_(stat\d|sequence)"
 )
+_SCHEMES = {"PostgreSQL": "postgresql", "MySQL": "mysql"}
 _SQLITES_OWN = re.compile(r"(/\*.*\s+)?PRAGMA foreign_keys=OFF;\s+BEGIN TRANSACTION;")
 _UNICODE_ESCAPE = re.compile(r"\\(?:\\|u?([0-9a-fA-F]{4})|\+([0-9a-fA-F]{6})|U([0-9a-fA-F]{8}))")
 
@@ -74,7 +76,7 @@ def _statements(text: str) -> Iterator[tuple[int, str]]:
     while start < len(text):
         found = UP_TO_A_SEMICOLON.match(text, start)
         end = found.end() if found else len(text)
-        first = first_word(text[start:end])
+        first = first_word(text[start:end], SQLITE)
         if first and (command := _DISPLAY_COMMAND.match(text, start + first.start)):
             end = command.end()
         elif first:
@@ -124,8 +126,10 @@ def _explain(error: sqlite3.Error, limits: Limits, script: str) -> str:
     return f"{error}. {_advice(None)}" if re.search("syntax error|unrecognized", str(error)) else f"{error}."
 
 
-def _advice(dialect: str | None) -> str:
+def _advice(engine: str | None) -> str:
     rule = "A dump has to be in SQLite's dialect."
-    if dialect in (None, "PostgreSQL"):
-        return f"{rule} Restore PostgreSQL's into a server, and open its address."
-    return f"{rule} Load one for {dialect} into that server, and export its tables as CSV or Parquet."
+    if engine is None:
+        return f"{rule} Restore one for PostgreSQL or MySQL into a server, and open its address."
+    if scheme := _SCHEMES.get(engine):
+        return f"{rule} Restore {engine}'s into a server, and open its address: {scheme}://user@host/name"
+    return f"{rule} Load one for {engine} into that server, and export its tables as CSV or Parquet."

@@ -1,10 +1,11 @@
 """A database's tables, columns and keys, as plain values."""
 
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from workbench.sql.dialects import SQLITE, Dialect, SchemaNames
-from workbench.sql.text import written_name
+from workbench.sql.dialects import SQLITE, Dialect, SchemaNames, prefix_of
+from workbench.sql.text import lex, written_name
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,12 @@ class Table:
     def column_names(self) -> list[str]:
         return [column.name for column in self.columns]
 
+    @property
+    def query(self) -> str:
+        """A view's query. Empty where the engine does not show it."""
+        ends = (each.end for each in lex(self.definition) if each.text.upper() == "AS")
+        return self.definition[next(ends, len(self.definition)) :] if self.is_view else ""
+
 
 @dataclass(frozen=True)
 class Schema:
@@ -55,6 +62,31 @@ class Schema:
     def table(self, name: str) -> Table | None:
         return next((table for table in self.tables if table.name.lower() == name.lower()), None)
 
+    def narrowed(self, tables: Collection[str], without: Collection[tuple[str, str]] = ()) -> "Schema":
+        """These tables alone, without some of their columns and the keys that need them."""
+
+        def shows(table: str, columns: tuple[str, ...]) -> bool:
+            return table in tables and not any((table, column) in without for column in columns)
+
+        kept = []
+        for whole in (table for table in self.tables if table.name in tables):
+            table = replace(
+                whole,
+                columns=tuple(column for column in whole.columns if (whole.name, column.name) not in without),
+                primary_key=whole.primary_key if shows(whole.name, whole.primary_key) else (),
+                unique=tuple(key for key in whole.unique if shows(whole.name, key)),
+                foreign_keys=tuple(
+                    key
+                    for key in whole.foreign_keys
+                    if shows(whole.name, key.columns) and shows(key.parent, key.parent_columns)
+                ),
+            )
+            if table.columns == whole.columns:
+                kept.append(table)
+            elif table.columns:
+                kept.append(replace(table, definition=create_statement(replace(table, checks=()))))
+        return replace(self, tables=tuple(kept))
+
 
 def create_statement(table: Table) -> str:
     """For an engine that keeps no such text."""
@@ -66,7 +98,7 @@ def create_statement(table: Table) -> str:
         *(
             f"{written_name(column.name)} {column.type}"
             + (f" GENERATED ALWAYS AS ({column.generated}) STORED" if column.generated else "")
-            + " NOT NULL" * column.not_null
+            + (" NOT NULL" if column.not_null else "")
             for column in table.columns
         ),
         *([f"PRIMARY KEY {listed(table.primary_key)}"] if table.primary_key else []),
@@ -77,4 +109,10 @@ def create_statement(table: Table) -> str:
             for key in table.foreign_keys
         ),
     ]
-    return f"CREATE TABLE {written_name(table.name)} (\n  " + ",\n  ".join(lines) + "\n)"
+    return f"{opening_of('TABLE', table.name)} (\n  " + ",\n  ".join(lines) + "\n)"
+
+
+def opening_of(kind: str, name: str) -> str:
+    """The first words of a CREATE statement, after one for the namespace if the name needs that."""
+    namespace = f"CREATE SCHEMA IF NOT EXISTS {written_name(prefix)};\n" if (prefix := prefix_of(name)) else ""
+    return f"{namespace}CREATE {kind} {written_name(name)}"
