@@ -125,6 +125,21 @@ def test_a_database_that_changes_during_a_run_gives_no_verdicts_until_it_is_rest
     assert (after.id, len(after.results), right(after)) == (during.id, 12, 0)
 
 
+def test_a_change_that_is_undone_within_one_example_leaves_no_wrong_verdict(data, books):
+    whole, calls = books.path.read_bytes(), []
+
+    def counting_itself(task, model):
+        calls.append(task)
+        if len(calls) == 1:
+            delete_rows(books.path)
+        (count,) = task.db.fetch("SELECT count(*) FROM book").rows[0]
+        if len(calls) == 1:
+            books.path.write_bytes(whole)
+        return f"SELECT {count} + {task.question.split()[1]}"
+
+    assert right(wb.run_questions(data, method=counting_itself, model=Scripted(""))) == 12
+
+
 def test_the_digests_of_the_texts_are_those_that_ship():
     assert Path(texts.__file__).with_suffix(".json").read_text() == texts.listing(), "run: python -m workbench.texts"
 

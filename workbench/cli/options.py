@@ -11,7 +11,10 @@ from workbench.errors import InputError
 _PANEL = "Where a table file is unclear"
 
 DatabasePath = Annotated[
-    str, typer.Option(help="A SQLite, DuckDB, .sql, CSV, TSV, XLSX or Parquet file, a folder, or postgresql://...")
+    str,
+    typer.Option(
+        help="A SQLite, DuckDB, .sql, CSV, TSV, XLSX or Parquet file, a folder, postgresql://... or mysql://..."
+    ),
 ]
 Encoding = Annotated[str | None, typer.Option(help="Such as cp1252; by default UTF-8.", rich_help_panel=_PANEL)]
 Delimiter = Annotated[str | None, typer.Option(help="One character, or tab.", rich_help_panel=_PANEL)]

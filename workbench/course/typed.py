@@ -11,6 +11,7 @@ from workbench.course.exercises import UNREADABLE
 from workbench.database import Database
 from workbench.diagnosis import causes
 from workbench.errors import InputError
+from workbench.sql.spans import with_stored_case
 from workbench.sql.text import lex
 
 MAX_CHARACTERS = 20_000
@@ -45,6 +46,7 @@ def as_query(answer: Any, db: Database) -> str:
     if not isinstance(answer, str):
         raise Unreadable("Give your query as text, between quotes.")
     sql = _with_plain_spaces(_within_the_limit(plain(answer)))
+    sql = with_stored_case(sql, db.schema.names)  # a student's own server may ignore it
     if error := db.compile_error(sql):
         curly = " It holds curly quotes; SQL needs straight ones." if set(sql) & set("‘’“”") else ""
         raise Unreadable(f"The database refuses this query: {error.rstrip('.')}.{curly}", causes.INVALID_SQL)

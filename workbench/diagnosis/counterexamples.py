@@ -4,7 +4,7 @@ import os
 import sqlite3
 from collections.abc import Mapping
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -21,7 +21,7 @@ from workbench.metrics.rules import as_executed, rule_of
 from workbench.metrics.synthetic.blueprint import Blueprint
 from workbench.metrics.verdicts import DatabaseLike, Golds, closest_gold
 from workbench.sql.dialects import SQLITE, Dialect
-from workbench.sql.text import literal, written_name
+from workbench.sql.text import written_name
 
 NONE_FOUND = "No counter-example was found among the databases tried. That does not show the queries to be equivalent."
 
@@ -57,7 +57,7 @@ class Counterexample(Drawable):
 
     def inserts(self) -> str:
         """The rows as INSERT statements, parents first."""
-        written = literal if self.dialect == SQLITE else partial(cell, dialect=self.dialect)
+        written = partial(cell, dialect=self.dialect)
         return "".join(
             f"INSERT INTO {written_name(name)} ({', '.join(map(written_name, table.columns))}) "
             f"VALUES ({', '.join(map(written, row))});\n"
@@ -81,7 +81,7 @@ class Counterexample(Drawable):
             )
             write_text(path, f"{_SCRIPT_MARK} {FORMAT_VERSION}\n{creates}{self.inserts()}")
             return path
-        if self.dialect != SQLITE:
+        if not self.dialect.runs_in_memory:
             raise InputError(f"SQLite may run {self.dialect}'s queries differently. Save a .sql script instead.")
         with closing(sqlite3.connect(":memory:")) as connection:
             connection.execute(f"PRAGMA application_id = {int.from_bytes(_APPLICATION_ID)}")
@@ -115,14 +115,14 @@ def counterexample(
     gold = closest_gold(gold, prediction, database, mode, timeout)
     if any(database.compile_error(as_executed(sql, mode)) for sql in (gold, prediction)):
         return None
-    search = Search(gold, prediction or "", Blueprint(database), mode, timeout)
+    search = Search(gold, prediction or "", Blueprint(database.reaching(gold, prediction or "")), mode, timeout)
     found = search.run(seed)
     if found is None:
         return None
     # Read back, because a column's type converts what is stored in it.
     tables = {name: found.database.fetch(search.blueprint.select_all(name)) for name in found.database.content}
     return Counterexample(
-        tables,
+        {name: replace(tables[name], columns=tuple(search.blueprint.tables[name].column_names)) for name in tables},
         result_difference(gold, prediction, found.database, mode),
         tuple(need for need in NEEDS if need in found.blemishes),
         tuple(search.blueprint.definitions),

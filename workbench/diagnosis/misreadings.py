@@ -124,9 +124,8 @@ def _other_values(
         if _plain(constant.name) in said.replace(",", "") or _plain(constant.name) in said:
             continue
         if constant.is_string:
-            named = (
-                stored(gold.db, pair, "length({0}) > 3 AND {value} LIKE '%' || {0} || '%'", literal(question), 5) or []
-            )
+            is_inside = "length({0}) > 3 AND " + gold.db.dialect.position + "(lower({value}), lower({0})) > 0"
+            named = stored(gold.db, pair, is_inside, literal(question, gold.db.dialect), 5) or []
             others = [
                 literal(v)
                 for v in named

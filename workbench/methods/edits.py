@@ -201,14 +201,7 @@ class _Without(Database):
     @classmethod
     def columns_of(cls, db: Database, hidden: Sequence[Pair]) -> "_Without":
         view = object.__new__(cls)
-        tables = (
-            replace(
-                table,
-                columns=tuple(each for each in table.columns if (table.name, each.name) not in hidden) or table.columns,
-            )
-            for table in db.schema.tables
-        )
-        vars(view).update(vars(db), _whole=db, _hidden=hidden, schema=replace(db.schema, tables=tuple(tables)))
+        vars(view).update(vars(db.showing(db.schema.names, hidden)), _whole=db, _hidden=hidden)
         return view
 
     def compile_error(self, sql: str) -> str | None:

@@ -25,12 +25,11 @@ def top_level_ordering(sql: str, dialect: Dialect = SQLITE) -> Ordering | None:
     """None unless the query itself, and not just a subquery or window in it, has ORDER BY."""
     if "order" not in sql.lower():
         return None
-    outer = _outside_parentheses(sql)
+    outer = _outside_parentheses(sql, dialect)
     words = [lexeme.text.upper() if lexeme.kind in ("word", "symbol") else "" for lexeme in outer]
     if "ORDER" not in words:
         return None
-    collation = " COLLATE BINARY" if dialect == SQLITE else ""
-    cuts = ("LIMIT",) if dialect == SQLITE else ("LIMIT", "OFFSET", "FETCH")
+    cuts = dialect.limit_words
     cut = next((place for place in range(words.index("ORDER"), len(words)) if words[place] in cuts), len(words))
     offset = "0"
     if "OFFSET" in words[cut:]:
@@ -39,12 +38,13 @@ def top_level_ordering(sql: str, dialect: Dialect = SQLITE) -> Ordering | None:
         offset = sql[outer[start].end : outer[end - 1].end]
     elif "," in words[cut:]:
         offset = sql[outer[cut].end : outer[words.index(",", cut)].start]
-    return Ordering(sql[: outer[cut - 1].end], offset, collation)
+    return Ordering(sql[: outer[cut - 1].end], offset, dialect.exact_collation)
 
 
 def tie_ranks(ordering: Ordering, result: Rows, fetch: Callable[[str], Rows]) -> list[int]:
     """A rank for each row of the query's result, shared by the rows that tie."""
-    skipped = 0 if ordering.offset == "0" else max(0, fetch(f"SELECT CAST(({ordering.offset}) AS INT)").rows[0][0] or 0)
+    offset = ordering.offset.strip()
+    skipped = int(offset) if offset.isdecimal() else max(0, fetch(f"SELECT CAST(({offset}) AS INT)").rows[0][0] or 0)
 
     def with_ties_broken(direction: str) -> Rows:
         keys = "".join(f", {position + 1}{ordering.collation} {direction}" for position in range(len(result.columns)))
@@ -63,9 +63,9 @@ def tie_ranks(ordering: Ordering, result: Rows, fetch: Callable[[str], Rows]) ->
     return ranks[skipped:]
 
 
-def _outside_parentheses(sql: str) -> list[Lexeme]:
+def _outside_parentheses(sql: str, dialect: Dialect) -> list[Lexeme]:
     outer, depth = [], 0
-    for lexeme in lex(sql):
+    for lexeme in lex(sql, dialect=dialect):
         depth -= lexeme.text == ")"
         if depth == 0 and lexeme.kind != "comment" and lexeme.text != ";":
             outer.append(lexeme)

@@ -22,7 +22,6 @@ from workbench.metrics.synthetic.drawing import Drawer
 from workbench.metrics.synthetic.hints import read_hints
 from workbench.metrics.synthetic.small import SmallDatabase
 from workbench.metrics.verdicts import Expected, Golds, Queryable, Verdict, best_of, judge, listed
-from workbench.sql.dialects import SQLITE
 from workbench.sql.text import lex
 
 UNAIMED = 4  # databases with NULLs, besides the distilled ones
@@ -67,7 +66,7 @@ class Suite:
                 for prediction in list(predictions):
                     verdict = expected.judge(prediction)
                     # Not every query that another engine accepts can be laid over made-up rows.
-                    if not verdict.correct and (verdict.outcome != "error" or self.original.dialect == SQLITE):
+                    if not verdict.correct and (verdict.outcome != "error" or self.original.dialect.runs_in_memory):
                         predictions.remove(prediction)
                         reason = f"On a database of the {self.kind} suite{_WITH_NULLS * has_nulls}: {verdict.reason}"
                         failed[gold, prediction] = replace(verdict, reason=reason)
@@ -91,7 +90,8 @@ def suite_for(db: Database, golds: Iterable[str], seed: int = 0) -> Suite:
     """The official suite of a database, or else the one generated for these gold queries."""
     if files := _official_files(db):
         return Suite(db, files)
-    blueprint, queries = Blueprint(db), as_any_mode_runs(golds)
+    queries = as_any_mode_runs(golds)
+    blueprint = Blueprint(db.reaching(*queries))
 
     def part(make: Callable[[Blueprint, Sequence[str], int], list[SmallDatabase]], name: str) -> list[SmallDatabase]:
         return cached(blueprint, [name, seed, queries], lambda: make(blueprint, queries, seed))

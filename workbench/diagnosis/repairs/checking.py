@@ -30,7 +30,7 @@ class Checker:
     """
 
     def __init__(self, real: Expected, prediction: str, db: Database, seed: int) -> None:
-        self.prediction, self.seed, self.blueprint = prediction, seed, Blueprint(db)
+        self.prediction, self.seed, self.blueprint = prediction, seed, Blueprint(db.reaching(real.gold, prediction))
         self.real, random = _lenient(copy(real)), Random(seed)
         # A candidate that is far slower than the gold has lost a join condition.
         self.real.timeout = min(real.timeout, 2 + 10 * real.seconds)

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 from workbench.database import Database
 from workbench.sql.columns import spelling
-from workbench.sql.dialects import SQLITE, dialect_of
+from workbench.sql.dialects import dialect_of
 from workbench.sql.text import first_word, lex, one_line, quote_name, written_name
 
 _QUOTED_CHARACTERS = 80
@@ -48,7 +48,7 @@ def _with_names_quoted(sql: str, db: Database) -> tuple[str, list[str]]:
 
 def _quoted(name: str, db: Database) -> str:
     # SQLite would read a name in double quotes as a string if its table is missing.
-    return f"`{name}`" if dialect_of(db) == SQLITE and "`" not in name else quote_name(name)
+    return f"`{name}`" if "`" in dialect_of(db).quotes and "`" not in name else quote_name(name)
 
 
 def what_is_amiss(error: str, sql: str, db: Database, guesses: bool) -> str:

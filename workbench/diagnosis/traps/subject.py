@@ -11,7 +11,7 @@ from workbench.errors import QueryError
 from workbench.metrics.results import Row
 from workbench.sql.columns import Pair, pair_of, sources, table_of
 from workbench.sql.derived import definition_of
-from workbench.sql.dialects import SQLITE, dialect_of
+from workbench.sql.dialects import dialect_of
 from workbench.sql.parse import parse, render
 from workbench.sql.text import quote_name, written_name
 
@@ -37,7 +37,7 @@ class Subject:
     def __init__(self, sql: str, db: Database, question: str = "") -> None:
         self.sql, self.db, self.names, self.question = sql, db, db.schema.names, question
         self.tree = parse(sql, self.names)
-        for cast in self.tree.find_all(exp.Cast) if dialect_of(db) == SQLITE else ():
+        for cast in self.tree.find_all(exp.Cast) if dialect_of(db).is_loosely_typed else ():
             # sqlglot would write what the author meant by these, and not what SQLite makes of them.
             if cast.to.this in _KEPT_TYPES:
                 cast.set("to", exp.DataType(this=exp.DType.USERDEFINED, kind=cast.to.sql()))

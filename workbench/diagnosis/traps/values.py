@@ -12,7 +12,7 @@ from workbench.diagnosis.traps.subject import Action, Subject, Trap, stored, wra
 from workbench.metrics.synthetic.kinds import as_number
 from workbench.sql.clauses import COMPARISONS, bare
 from workbench.sql.dates import is_date_function
-from workbench.sql.dialects import SQLITE, dialect_of
+from workbench.sql.dialects import dialect_of
 from workbench.sql.parse import render
 from workbench.sql.signature import referent
 from workbench.sql.text import literal
@@ -56,7 +56,7 @@ def text_against_numbers(query: Subject) -> Iterator[Trap]:
     """SQLite converts what is compared with a column, but not what is compared with an expression."""
     for side, constant in compared(query.tree, *COMPARISONS, exp.In, exp.Between):
         side = referent(side, query.names)
-        if dialect_of(query.db) != SQLITE:
+        if not dialect_of(query.db).is_loosely_typed:
             return
         if isinstance(side, _GIVING_TEXT) and constant.is_int:
             other: str | float = constant.name.zfill(

@@ -68,7 +68,7 @@ def respellings(sql: str | None, db: Database) -> Iterator[Finding]:
     with suppress(SqlParseError, QueryError):
         for value, pair in _texts_that_no_row_has(parse(sql, db.schema.names), db):
             if len(alike := _spellings(db, pair, value.name)) == 1:
-                edits.append((span_of(value), literal(alike[0])))
+                edits.append((span_of(value), literal(alike[0], db.dialect)))
                 yield Finding(f"{qualified_name(*pair)} stores it as {literal(alike[0])}.", edited(sql, edits))
 
 
@@ -126,15 +126,17 @@ def _texts_that_no_row_has(tree: exp.Expr, db: Database) -> Iterator[tuple[exp.E
             continue
         own = quote_name(pair[1])
         for value in (side for side in sides if side.is_string and side.name.strip()):
-            if not _stored(db, pair, f"{own} = {literal(value.name)}") and _stored(db, pair, f"{own} IS NOT NULL"):
+            text = literal(value.name, db.dialect)
+            if not _stored(db, pair, f"{own} = {text}") and _stored(db, pair, f"{own} IS NOT NULL"):
                 yield value, pair
 
 
 def _spellings(db: Database, pair: Pair, text: str) -> list[Any]:
     # SQLite's lower() knows ASCII letters only, so the usual cases of the others are spelt out.
     forms = dict.fromkeys(case(text.strip()) for case in (str, str.lower, str.upper, str.title, str.capitalize))
-    listed = ", ".join(f"lower({literal(form)})" for form in forms)
-    stored = _stored(db, pair, f"lower(trim(CAST({quote_name(pair[1])} AS TEXT))) IN ({listed})", FEW_VALUES)
+    listed = ", ".join(f"lower({literal(form, db.dialect)})" for form in forms)
+    own = f"CAST({quote_name(pair[1])} AS {db.dialect.text_type})"
+    stored = _stored(db, pair, f"lower(trim({own})) IN ({listed})", FEW_VALUES)
     return [value for value in stored if isinstance(value, str)]
 
 
@@ -144,7 +146,7 @@ def _unstored(sql: str, tree: exp.Expr, db: Database, question: str) -> Iterator
         text, own, test = value.name, quote_name(pair[1]), value.parent
         missing = f"No row has {qualified_name(*pair)} = {literal(text)}."
         if alike := _spellings(db, pair, text):
-            mended = edited(sql, [(span_of(value), literal(alike[0]))]) if len(alike) == 1 else ""
+            mended = edited(sql, [(span_of(value), literal(alike[0], db.dialect))]) if len(alike) == 1 else ""
             yield Finding(f"{missing} It is stored as {' and '.join(map(literal, alike))}.", mended)
             continue
         mentions = mentioned_values(db, question)
@@ -162,7 +164,7 @@ def _unstored(sql: str, tree: exp.Expr, db: Database, question: str) -> Iterator
         elif len(held := _stored(db, pair, f"{own} IS NOT NULL", FEW_VALUES + 1)) <= FEW_VALUES:
             # 'F' for 'female', or the other way round.
             initials = [each for each in map(str, held) if _is_initial(each, text) or _is_initial(text, each)]
-            mended = edited(sql, [(span_of(value), literal(initials[0]))]) if len(initials) == 1 else ""
+            mended = edited(sql, [(span_of(value), literal(initials[0], db.dialect))]) if len(initials) == 1 else ""
             listed = ", ".join(sorted(literal(each)[:_LONGEST_SHOWN_VALUE] for each in held))
             yield Finding(f"{missing} That column holds only {listed}.", mended)
 
@@ -188,7 +190,7 @@ def _tested_on(sql: str, test: exp.Binary, pair: Pair, value: str, db: Database)
     names, select = db.schema.names, test.find_ancestor(exp.Select)
     present = [each for each in (sources(select) if select else []) if table_of(each, names) == pair[0]]
     column = f"{written_name(present[0].alias_or_name if present else pair[0])}.{written_name(pair[1])}"
-    edits = [(span_of(test.left), column), (span_of(test.right), literal(value))]
+    edits = [(span_of(test.left), column), (span_of(test.right), literal(value, db.dialect))]
     if present:
         yield edited(sql, edits)
     elif select and not any(item.is_star for item in select.expressions):

@@ -10,7 +10,6 @@ from typing import Any
 from workbench.database import Database, Table
 from workbench.errors import QueryError
 from workbench.metrics.results import Row
-from workbench.sql.dialects import SQLITE
 from workbench.sql.text import lex, quote_name
 
 Content = Mapping[str, list[Row]]  # the rows of each table; one that is left out is empty
@@ -39,13 +38,13 @@ class Blueprint:
         self.tables: dict[str, Table] = {}  # only the tables and columns that take rows
         self._stored: dict[str, dict[str, list[Any]]] = {}
         self._held: dict[str, list[set[Any]]] = {}
-        if db.dialect == SQLITE:
+        if db.dialect.runs_in_memory:
             self.template = self._template()
         else:
             for table in (table for table in db.schema.tables if not table.is_view):
                 self.tables[table.name] = replace(table, columns=tuple(c for c in table.columns if not c.generated))
         self.links = [link for table in self.tables.values() for link in self._links(table)]
-        if db.dialect != SQLITE:  # which wants a table's parents to be there first
+        if not db.dialect.runs_in_memory:  # such an engine wants a table's parents to be there first
             defined = {table.name: table.definition for table in db.schema.tables}
             self.definitions = [defined[name] for name in self.parents_first([*self.tables, *defined])]
 
@@ -134,7 +133,7 @@ class Blueprint:
     def real_content(self, tables: Iterable[str]) -> Content:
         """The real rows of some tables, as far as they respect the keys. Raises QueryError past MAX_REAL_ROWS."""
         content: dict[str, list[Row]] = {}
-        most = MAX_REAL_ROWS if self.db.dialect == SQLITE else MAX_OVERLAID_ROWS
+        most = MAX_REAL_ROWS if self.db.dialect.runs_in_memory else MAX_OVERLAID_ROWS
         for table in tables:
             content[table] = self.db.fetch(self.select_all(table), max_rows=most - row_count(content)).rows
         for link in self.links:
@@ -149,7 +148,7 @@ class Blueprint:
     def select_all(self, table: str) -> str:
         """In the order of the rows themselves, which can decide a result."""
         columns = ", ".join(map(quote_name, self.tables[table].column_names))
-        return f"SELECT {columns} FROM {quote_name(table)}" + " NOT INDEXED" * (self.db.dialect == SQLITE)
+        return f"SELECT {columns} FROM {quote_name(self.tables[table].name)}{self.db.dialect.stored_order}"
 
     def parents_first(self, tables: Iterable[str]) -> list[str]:
         """These tables and all that their foreign keys lead to, each after its parents as far as cycles allow."""

@@ -10,7 +10,6 @@ from workbench.database.overlay import Overlay
 from workbench.errors import QueryError
 from workbench.metrics.results import Row
 from workbench.metrics.synthetic.blueprint import Blueprint, Content, pick, row_count
-from workbench.sql.dialects import SQLITE
 from workbench.sql.text import quote_name
 
 # Far more than any honest query takes or returns on a few rows.
@@ -24,7 +23,7 @@ class SmallDatabase:
 
     def __init__(self, blueprint: Blueprint, content: Content) -> None:
         self.dialect = blueprint.db.dialect
-        self._rows = (_InMemory if self.dialect == SQLITE else _Overlaid)(blueprint, content)
+        self._rows = (_InMemory if self.dialect.runs_in_memory else _Overlaid)(blueprint, content)
         self.content = self._rows.content
 
     @property

@@ -36,7 +36,8 @@ class Profile:
         """Let a text column's kind know the values like this that lie beyond its sample."""
         kind = self.kind(pair)
         if isinstance(kind, Text) and len(self._sample(pair)) == PROFILED_ROWS:
-            kind.learn(self._values(pair, f"lower({quote_name(pair[1])}) LIKE lower({literal(pattern)})", 20))
+            like = literal(pattern, self.blueprint.db.dialect)
+            kind.learn(self._values(pair, f"lower({quote_name(pair[1])}) LIKE lower({like})", 20))
 
     def first_rows(self) -> list[list[Row]]:
         """Of each table, about as many as the kinds of its columns are learnt from."""
