@@ -134,3 +134,15 @@ def test_the_advice_for_birds_training_set_fetches_it(site, tmp_path, command):
     birds_zip(tmp_path / "train.zip", "train.json", birds(range(3)), "train_databases")
     command(*advised, "--url", f"{site}/train.zip")
     assert len(wb.load_dataset("bird", "train").runnable) == 3
+
+
+def test_spider2_comes_as_a_repository_and_a_zip_of_databases(site, tmp_path, monkeypatch):
+    task = {"instance_id": "local001", "db": "shop", "question": "?", "external_knowledge": None}
+    with zipfile.ZipFile(tmp_path / "repository.zip", "w") as opened:
+        opened.writestr("Spider2-main/spider2-lite/spider2-lite.jsonl", json.dumps(task))
+    with zipfile.ZipFile(tmp_path / "local.zip", "w") as opened:
+        opened.write(TEACHING.database_paths["outdoor_shop"], "shop.sqlite")
+    served = {"archive.zip": f"{site}/repository.zip", "databases.zip": f"{site}/local.zip"}
+    monkeypatch.setitem(download.SOURCES, catalog.SPIDER2, {n: served[n] for n in download.SOURCES[catalog.SPIDER2]})
+    download.download("spider2-lite")
+    assert len(wb.load_dataset("spider2-lite").runnable) == 1

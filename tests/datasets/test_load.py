@@ -110,7 +110,7 @@ def test_the_fingerprint_follows_content_not_formatting(copy):
     [
         ("[{", "not valid JSON"),
         ("[]", "list of JSON objects"),
-        ('[{"question": "?", "db_id": "x"}]', "Record 1 .* 'query'"),
+        ('[{"question": "?", "db_id": "x", "query": [3]}]', "Record 1 .* 'query'"),
         ('[{"interaction": 3}]', "Record 1 .* known layout"),
     ],
 )
@@ -145,3 +145,28 @@ def test_a_sample_never_changes_since_results_are_recorded_against_it():
     assert [example.index for example in stratified_sample(TEACHING, 4)] == [4, 6, 10, 14]
     with pytest.raises(wb.WorkbenchError, match="from 1 to 24"):
         stratified_sample(TEACHING, 25)
+
+
+@pytest.mark.parametrize(
+    ("fields", "rule"),
+    [
+        ({"query": "SELECT 1"}, "strict"),
+        ({"query": "SELECT 1", "evidence": "", "difficulty": "hard"}, "strict"),
+        ({"query": "SELECT 1", "query_toks": []}, "spider"),
+        ({"SQL": "SELECT 1", "evidence": ""}, "bird"),
+    ],
+)
+def test_a_benchmarks_layout_alone_does_not_bring_its_rule(copy, fields, rule):
+    (copy / "dev.json").write_text(json.dumps([{"db_id": "outdoor_shop", "question": "?", **fields}]))
+    assert wb.load_dataset(copy).rule == rule
+
+
+@pytest.mark.parametrize(("name", "rule"), [("spider", "spider"), ("sparc", "spider"), ("bird-practice", "bird")])
+def test_a_benchmark_keeps_its_rule_under_any_file_name(shared, tmp_path, name, rule):
+    shutil.copy(shared / "datasets" / name / "dev.json", tmp_path / "mine.json")
+    assert wb.load_dataset(tmp_path / "mine.json").rule == rule
+
+
+def test_a_part_of_spider_on_spiders_databases_has_its_rule(benchmarks, tmp_path):
+    (tmp_path / "part.json").write_text('[{"db_id": "singer", "question": "?", "query": "SELECT 1"}]')
+    assert wb.load_dataset(tmp_path / "part.json").rule == "spider"

@@ -1,3 +1,6 @@
+from dataclasses import replace
+
+import pandas as pd
 import pytest
 
 import workbench as wb
@@ -47,6 +50,73 @@ def test_questions_without_a_database_are_given_one(tmp_path):
     assert sweep.table()["ex"].tolist() == [100] and sweep.runs()[0].dataset().fingerprint == data.fingerprint
 
 
+@pytest.fixture
+def own(books, tmp_path):
+    def load(*golds):
+        questions = pd.DataFrame({"question": [f"Q{number}?" for number in range(len(golds))], "query": golds})
+        questions.to_csv(tmp_path / "mine.csv", index=False)
+        return wb.load_dataset(tmp_path / "mine.csv", db=books)
+
+    return load
+
+
+DIFFERENT, ALL = "SELECT count(DISTINCT country) FROM author", "SELECT count(country) FROM author"
+
+
+def test_ones_own_questions_are_judged_by_the_strict_rule_and_without_exact_match(own):
+    scores = wb.score(own(DIFFERENT), [ALL])
+    assert scores.filter(["ex", "em", "ts"]).to_dict("records") == [{"ex": 0, "ts": 0}]
+    run = wb.run_questions(own(DIFFERENT), model=Scripted(ALL))
+    assert (run.results[0].verdicts, run.rule) == ({"ex": 0, "ex_strict": 0, "ts": 0}, "the strict rule")
+
+
+def test_a_run_made_by_spiders_rule_still_says_so_and_is_not_resumed(own):
+    data = own(DIFFERENT)
+    old = wb.run_of_predictions([ALL], replace(data, rule="spider"))
+    assert wb.run_of_predictions([ALL], data).results[0].verdicts["ex"] == 0
+    opened = wb.load_run(old.id)
+    assert (opened.results[0].verdicts["ex"], opened.rule, opened.dataset().rule) == (1, "Spider's rule", "spider")
+
+
+@pytest.mark.parametrize(
+    ("cell", "golds"),
+    [
+        ("SELECT 1;", ["SELECT 1;"]),
+        ("SELECT ';{a, b}' -- {c}; d", ["SELECT ';{a, b}' -- {c}; d"]),
+        ("SELECT {'a': 1, 'b': 2}", ["SELECT {'a': 1, 'b': 2}"]),
+        ("SELECT 1;SELECT 2;", ["SELECT 1", "SELECT 2"]),
+        ("SELECT {a::int, f(b, c)}", ["SELECT a::int", "SELECT f(b, c)", "SELECT a::int, f(b, c)"]),
+        ("SELECT {a} FROM t GROUP BY {}; SELECT 2", ["SELECT a FROM t GROUP BY a", "SELECT 2"]),
+    ],
+)
+def test_several_golds_in_one_cell(own, cell, golds):
+    assert list(own(cell)[0].golds) == golds
+
+
+def test_any_of_defogs_alternatives_is_right_and_too_many_are_refused(own):
+    data = own(*["SELECT {author_id, name}, count(*) FROM author GROUP BY {};"] * 2)
+    predictions = [f"SELECT {column}, 1 FROM author" for column in ("name", "country")]
+    assert wb.score(data, predictions, metrics="ex")["outcome"].tolist() == ["match", "mismatch"]
+    with pytest.raises(wb.WorkbenchError, match="more than 255"):
+        own("SELECT {" + ", ".join("abcdefghijklmnopqrstuvwxyz") + "}")
+
+
+def test_questions_without_golds_run_and_export_but_have_no_score(books, tmp_path):
+    (tmp_path / "mine.csv").write_text("question,db_name\nWho?,books\nWhich?,books\n")
+    run = wb.run_questions(tmp_path / "mine.csv", model=Scripted(ALL))
+    assert [result.verdicts for result in run.results] == [{}, {}]
+    run.save_predictions(tmp_path / "p.txt")
+    assert (tmp_path / "p.txt").read_text() == f"{ALL}\n{ALL}\n"
+    with pytest.raises(wb.WorkbenchError, match="no gold queries"):
+        wb.score(tmp_path / "mine.csv", tmp_path / "p.txt")
+
+
+def test_one_question_without_a_gold_is_not_counted_as_wrong(own):
+    scores = wb.score(own(ALL, ""), [ALL, ALL])
+    assert wb.summarize(scores).loc["all", ["executed", "ex"]].tolist() == [1, 100]
+    assert "no verdict: 1 of 2" in scores.attrs["settings"]["notice"]
+
+
 def test_a_corrected_answer_becomes_a_demonstration_for_every_question_but_its_own(books, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     model = Scripted("1. Who wrote?\nSQL table (column): author (name)\nSELECT name FROM author")
@@ -54,7 +124,7 @@ def test_a_corrected_answer_becomes_a_demonstration_for_every_question_but_its_o
 
     def act(*action):
         studio.act(*action)
-        assert studio.task.wait(30) and not studio.task.error
+        assert studio.background.wait(30) and not studio.background.error
 
     act("ask")
     act("", "", {"step-0": "Who is from Chile?", "sql": "SELECT name FROM author WHERE country = 'Chile'"})

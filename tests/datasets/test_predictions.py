@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 import workbench as wb
 from workbench.datasets import Example
-from workbench.datasets.predictions import bird_format, official_format, read_predictions
+from workbench.datasets.predictions import load_predictions, read_predictions
+from workbench.datasets.submissions import official_format, write_bird
 
 QUERIES = ["SELECT a,\tb FROM\tsinger", "SELECT \"x;y\" FROM t WHERE n = 'é\u2028'", "select 3"]
 DB_IDS = ["concert", "singer", "singer"]
@@ -151,5 +152,22 @@ def test_sql_nested_in_each_record_is_read_and_one_of_several_systems_is_chosen(
         read("p.json", json.dumps([{"sql": "SELECT 0", "prediction": {}}] * 3))
 
 
-def test_birds_format_reads_back_with_gaps(read):
-    assert read("p.json", bird_format({0: "SELECT\n1 -- one", 2: None}, DATA)) == ["SELECT 1", "", ""]
+def test_birds_format_reads_back_with_gaps(tmp_path):
+    write_bird(tmp_path / "p.json", {0: "SELECT\n1 -- one", 2: None}, DATA)
+    assert read_predictions(tmp_path / "p.json", DATA) == ["SELECT 1", "", ""]
+
+
+def test_each_prediction_comes_with_its_whole_record(tmp_path):
+    records = [
+        {"index": i, "sql": sql, "Team": "a", "draft": "SELECT 0", "trace": [{"stage": "x", "output": "SELECT 0"}]}
+        for i, sql in enumerate(QUERIES)
+    ]
+    (tmp_path / "p.jsonl").write_text("\n".join(map(json.dumps, records[::-1])))
+    for source in (tmp_path / "p.jsonl", records[::-1]):
+        found = load_predictions(source, DATA).by_index
+        assert [(found[i].sql, found[i].record) for i in range(3)] == list(zip(QUERIES, records, strict=True))
+
+
+def test_a_trace_of_one_line_is_one_prediction(read):
+    line = json.dumps({"index": 1, "sql": "SELECT 1", "messages": [{"role": "assistant", "content": "SELECT 0"}]})
+    assert read("p.jsonl", line) == ["", "SELECT 1", ""]

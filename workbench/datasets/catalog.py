@@ -8,6 +8,7 @@ from pathlib import Path
 from workbench.files import home, shipped
 
 TEACHING = "teaching"
+SPIDER2 = "spider2-lite"
 TEST_SUITES = "test-suites"
 # The split that has one example for each training dialogue: the whole question that it works toward.
 GOALS = "train_goals"
@@ -22,6 +23,8 @@ class Benchmark:
     databases_of: str | None = None  # the folder whose databases and schemas it shares
     follows: str | None = None  # the set whose dev items an S2T file repeats, in order
     also_in: tuple[str, ...] = ()  # other folders that may hold it
+    rule: str = "spider"  # the name of the rule that its results are compared by
+    database_folder: str = ""  # where its databases belong, if they come in a zip of their own
 
     def find(self, split: str, root: Path) -> Path | None:
         found = (first_file(root / folder, self.files.get(split, ())) for folder in (self.folder, *self.also_in))
@@ -60,11 +63,14 @@ BENCHMARKS = {
     "yelp": Benchmark("text2sql-data", dict.fromkeys(("dev", "all"), ("yelp.json",))),
     # BIRD's two dev sets have a folder each, as their databases differ. `bird` is whichever of them is there.
     "bird": Benchmark(
-        "bird", {"dev": ("dev.json", MINI_DEV_FILE), "train": ("train.json",)}, also_in=BIRD_FOLDERS[::-1]
+        "bird", {"dev": ("dev.json", MINI_DEV_FILE), "train": ("train.json",)}, also_in=BIRD_FOLDERS[::-1], rule="bird"
     ),
-    "bird-mini-dev": Benchmark("bird-mini-dev", {"dev": (MINI_DEV_FILE,)}, also_in=("bird",)),
-    "bird-dev": Benchmark("bird-dev", {"dev": ("dev.json",)}, also_in=("bird",)),
-    "bird-train": Benchmark("bird", {"train": ("train.json",)}),
+    "bird-mini-dev": Benchmark("bird-mini-dev", {"dev": (MINI_DEV_FILE,)}, also_in=("bird",), rule="bird"),
+    "bird-dev": Benchmark("bird-dev", {"dev": ("dev.json",)}, also_in=("bird",), rule="bird"),
+    "bird-train": Benchmark("bird", {"train": ("train.json",)}, rule="bird"),
+    SPIDER2: Benchmark(
+        SPIDER2, {"dev": (f"{SPIDER2}.jsonl",)}, rule="spider2", database_folder="resource/databases/spider2-localdb"
+    ),
 }
 
 

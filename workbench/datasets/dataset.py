@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -18,6 +19,7 @@ from workbench.sql.hardness import hardness
 from workbench.sql.text import quote_name
 
 Item = TypeVar("Item")
+ID_FIELDS = ("instance_id", "question_id", "id", "qid", "idx")
 
 
 class GoldStep(NamedTuple):
@@ -27,29 +29,44 @@ class GoldStep(NamedTuple):
     sql: str
 
 
+class GoldTable(NamedTuple):
+    """A right result, as CSV text."""
+
+    csv: str
+    columns: tuple[int, ...] = ()  # those that a prediction must have; all of them if empty
+    is_ordered: bool = False
+    checked: tuple[int, ...] | None = None  # the columns that the benchmark's evaluator checks, if not `columns`
+
+
 @dataclass(frozen=True)
 class Example:
     question: str
-    sql: str
+    sql: str  # empty where there is no gold query
     db_id: str
     index: int = 0
     steps: tuple[GoldStep, ...] = ()
     dialogue: int | None = None  # which dialogue and which turn of it, both from 0
     turn: int | None = None
-    evidence: str = ""  # BIRD's hint
+    evidence: str = ""  # BIRD's hint, or Spider 2.0's document
     captions: tuple[str, ...] = ()  # the refined captions of an S2T set
     edited_steps: tuple[tuple[str, tuple[Pair, ...]], ...] = ()  # a user's sub-questions, with their columns
     other_golds: tuple[str, ...] = ()  # further queries that count as right
     difficulty: str = ""  # BIRD's simple, moderate or challenging
     fields: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)  # the rest of its record
+    gold_tables: tuple[GoldTable, ...] = field(default=(), repr=False)  # if there are any, they decide, not `sql`
 
     @property
     def golds(self) -> tuple[str, ...]:
-        return self.sql, *self.other_golds
+        """Every query that counts as right."""
+        return (self.sql, *self.other_golds) if self.sql else ()
+
+    @property
+    def has_gold(self) -> bool:
+        return bool(self.sql or self.gold_tables)
 
     @cached_property
     def hardness(self) -> str:
-        """Spider's level, or "unknown" for a gold query that cannot be analysed."""
+        """Spider's level, or "unknown" without a gold query that can be analysed."""
         try:
             return hardness(self.sql)
         except SqlParseError:
@@ -68,7 +85,8 @@ class Dataset(Sequence[Example], Drawable):
     is_own: bool = False  # a user's own questions, not a benchmark
     given_db: Database | None = None  # the database of own questions that name none
     reading: Mapping[str, Any] = field(default_factory=dict)  # the keywords that its own file was read with
-    rule: str = "spider"  # whose way of comparing results is official here: spider or bird
+    rule: str = "strict"  # the name of the rule that its results are compared by
+    set_aside: Mapping[int, str] = field(default_factory=dict)  # examples for an engine that we lack, with its name
     _opened: dict[str, Database] = field(default_factory=dict, init=False)
 
     @overload
@@ -94,6 +112,12 @@ class Dataset(Sequence[Example], Drawable):
             self._opened[db_id] = Database(self.database_paths[db_id], **self.readings.get(db_id, {}))
         return self._opened[db_id]
 
+    def refresh(self, db_id: str) -> bool:
+        """Open a database again if it was written to since it was opened, and say whether it was."""
+        before = self.database(db_id)
+        self._opened[db_id] = before.refreshed()
+        return self._opened[db_id] is not before
+
     def schema(self, db_id: str) -> Schema:
         """From the database where it is present, otherwise from the data set's schema file."""
         if db_id in self.database_paths and self.database(db_id).schema.tables:
@@ -105,6 +129,11 @@ class Dataset(Sequence[Example], Drawable):
     @cached_property
     def db_ids(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(example.db_id for example in self if example.db_id))
+
+    @cached_property
+    def id_field(self) -> str:
+        """The field that holds each example's own id, such as BIRD's `question_id`; empty if there is none."""
+        return next((name for name in ID_FIELDS if all(name in example.fields for example in self)), "")
 
     @cached_property
     def dialogues(self) -> tuple[tuple[Example, ...], ...]:
@@ -136,18 +165,28 @@ class Dataset(Sequence[Example], Drawable):
 
     @cached_property
     def notice(self) -> str:
-        """What absent or empty databases mean for scores; empty when all is well."""
+        """What is lacking for scores: databases, golds or an engine. Empty when all is well."""
+        notices = []
+        if engines := Counter(self.set_aside.values()):
+            counts = " and ".join(f"{count:,} for {engine}" for engine, count in engines.items())
+            notices.append(f"Of the {len(self):,} tasks of {self.name}, {counts} are set aside.")
+        kept = [example for example in self if example.index not in self.set_aside]
         lacking = {"absent": self.absent_databases, "empty": self.empty_databases}
-        problems = [f"{len(names)} {state} ({_some(names)})" for state, names in lacking.items() if names]
-        if not problems:
-            return ""
-        covered = f" Runs and execution cover {len(self.runnable):,} of the {len(self):,} examples."
-        return (
-            f"Databases of {self.name}: {' and '.join(problems)} of {len(self.db_ids)}. Execution accuracy needs rows; "
-            "exact match, component matching and hardness need only the schema."
-            + covered
-            * (0 < len(self.runnable) < len(self))
-        )
+        if problems := [f"{len(names)} {state} ({_some(names)})" for state, names in lacking.items() if names]:
+            notices.append(f"Databases of {self.name}: {' and '.join(problems)} of {len(self.db_ids)}.")
+            if any(example.gold_tables for example in kept):
+                notices.append("Queries need their database; result files are scored without it.")
+            else:
+                notices.append(
+                    "Execution accuracy needs rows; exact match, component matching and hardness need only the schema."
+                )
+            if 0 < len(self.runnable) < len(kept):
+                notices.append(f"Runs and execution cover {len(self.runnable):,} of the {len(kept):,} examples.")
+        if unlabelled := sum(not example.has_gold for example in kept):
+            notices.append(
+                f"Questions without a gold ('query' or 'sql') get no verdict: {unlabelled:,} of {len(kept):,}."
+            )
+        return " ".join(notices)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -155,15 +194,16 @@ class Dataset(Sequence[Example], Drawable):
         content = [(e.question, e.sql, e.db_id, e.steps, e.dialogue, e.evidence, e.captions) for e in self]
         edits = [e.edited_steps for e in self if e.edited_steps]
         others = [(e.index, e.other_golds) for e in self if e.other_golds]
-        return hashlib.sha256(json.dumps([*content, *edits, *others]).encode()).hexdigest()[:16]
+        tables = [(e.index, e.gold_tables) for e in self if e.gold_tables]
+        return hashlib.sha256(json.dumps([*content, *edits, *others, *tables]).encode()).hexdigest()[:16]
 
     def database_fingerprint(self) -> str:
         """Changes when the rows of a database do. Later questions are asked of the databases as they are now."""
         digest = hashlib.sha256()
         for db_id in self.db_ids:
             if db_id in self.database_paths:
-                self._opened[db_id] = self.database(db_id).refreshed()
-                digest.update(self._opened[db_id].fingerprint())
+                self.refresh(db_id)
+                digest.update(self.database(db_id).fingerprint())
         return digest.hexdigest()[:16]
 
     @cached_property

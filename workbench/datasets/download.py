@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from tqdm import tqdm
 
 from workbench.datasets import catalog
-from workbench.datasets.catalog import MINI_DEV_FILE, TEST_SUITES
+from workbench.datasets.catalog import MINI_DEV_FILE, SPIDER2, TEST_SUITES
 from workbench.datasets.load import load_dataset
 from workbench.errors import DatasetError
 
@@ -18,8 +18,8 @@ MAX_UNPACKED_BYTES = 50_000_000_000
 _TIMEOUT = 60
 
 
-def _drive(file_id: str) -> dict[str, str]:
-    return {"archive.zip": f"https://drive.google.com/uc?id={file_id}"}
+def _drive(file_id: str, name: str = "archive.zip") -> dict[str, str]:
+    return {name: f"https://drive.google.com/uc?id={file_id}"}
 
 
 def _github(folder: str, *names: str) -> dict[str, str]:
@@ -51,6 +51,10 @@ SOURCES: dict[str, dict[str, str]] = {
     **dict.fromkeys(("bird", "bird-mini-dev"), _MINI_DEV),
     "bird-dev": {"archive.zip": f"{_BIRD}/dev.zip"},
     "bird-train": {"archive.zip": f"{_BIRD}/train.zip"},
+    SPIDER2: {
+        **_drive("1coEVsCZq-Xvj9p2TnhBFoFTsY-UoYGmG", "databases.zip"),
+        "archive.zip": "https://github.com/xlang-ai/Spider2/archive/e12c5f1e.zip",
+    },
     TEST_SUITES: _drive("1mkCx2GOFIqNesD4y8TDAO1yX1QZORP5w"),
 }
 
@@ -64,6 +68,9 @@ def download(name: str, url: str | None = None) -> Path:
         if not archive.exists():
             return _install(name, Path(staging), "The download")
         _unpack_all(archive, unpacked)
+        if (databases := Path(staging) / "databases.zip").exists():
+            _unpack_all(databases, Path(staging) / "databases")
+            _install(name, Path(staging) / "databases", "The download")
         for newer in Path(staging).glob("*.json"):  # a file that came beside the zip replaces the zip's own
             for older in list(unpacked.rglob(newer.name)):
                 shutil.copyfile(newer, older)
@@ -129,15 +136,16 @@ def _unpack(archive: Path, folder: Path) -> None:
 
 
 def _install(name: str, staging: Path, origin: str) -> Path:
-    if name == TEST_SUITES:
+    benchmark = catalog.BENCHMARKS.get(name)
+    if benchmark is None:
         source, target = _suites_in(staging, origin), catalog.downloads_folder() / TEST_SUITES / "database"
+    elif benchmark.database_folder and (databases := _databases_alone_in(staging)):
+        source, target = databases, catalog.downloads_folder() / benchmark.folder / benchmark.database_folder
     else:
-        source, target = (
-            _dataset_in(staging, name, origin),
-            catalog.downloads_folder() / catalog.BENCHMARKS[name].folder,
-        )
-    # The JSON files go last, since they are what marks a data set as present.
-    for file in sorted((path for path in source.rglob("*") if path.is_file()), key=lambda path: path.suffix == ".json"):
+        source, target = _dataset_in(staging, name, origin), catalog.downloads_folder() / benchmark.folder
+    # The JSON files at the top go last, since they are what marks a data set as present.
+    files = [path for path in source.rglob("*") if path.is_file()]
+    for file in sorted(files, key=lambda path: (path.suffix in (".json", ".jsonl"), path.parent == source)):
         destination = target / file.relative_to(source)
         destination.parent.mkdir(parents=True, exist_ok=True)
         file.replace(destination)
@@ -152,6 +160,12 @@ def _dataset_in(staging: Path, name: str, origin: str) -> Path:
                 raise DatasetError(f"{origin} holds another data set than {name}.")
             return found.parents[file.count("/")]
     raise DatasetError(f"{origin} does not hold {name}: it has no {wanted[0]}.")
+
+
+def _databases_alone_in(staging: Path) -> Path | None:
+    """The folder of SQLite files, in a zip that holds no questions."""
+    first = min(staging.rglob("*.sqlite"), default=None)
+    return first.parent if first and not any(staging.rglob("*.jsonl")) else None
 
 
 def _suites_in(staging: Path, origin: str) -> Path:

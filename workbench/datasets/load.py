@@ -15,7 +15,8 @@ from workbench.datasets import catalog, own
 from workbench.datasets.catalog import BENCHMARKS
 from workbench.datasets.dataset import Dataset, Example
 from workbench.datasets.reading import read_records
-from workbench.datasets.records import is_birds, read_examples
+from workbench.datasets.records import benchmark_of, read_examples
+from workbench.datasets.spider2 import has_spider2_layout, spider2_dataset
 from workbench.errors import DatasetError, InputError
 
 
@@ -35,6 +36,8 @@ def load_dataset(
     path = file_of(path_or_name, split).resolve()
     reading = {name: value for name, value in reading.items() if value is not None}
     records = table_records(path, **reading) if is_tabular(path) else read_records(path, reading.get("encoding"))
+    if not is_tabular(path) and db is None and has_spider2_layout(records[0]):
+        return replace(spider2_dataset(path, split, records), reading=reading)
     if is_tabular(path) or db is not None or own.is_own(records):
         return replace(own.own_dataset(path, split, records, db), reading=reading)
     folder = path.parent.parent if path.parent.name == "sql_state_tracking" else path.parent
@@ -49,11 +52,14 @@ def load_dataset(
         examples = _with_db_ids(examples, benchmark.follows, roots)
     schema_names = (f"{split}_tables.json", "tables.json", f"{path.stem}-schema.csv")
     # A lone file of questions is taken to be about Spider's or BIRD's databases; one with schemas beside it is not.
-    rule = "bird" if is_birds(records[0]) or (name or "").startswith("bird") else "spider"
-    usual = ("bird", *catalog.BIRD_FOLDERS[::-1]) if rule == "bird" else ("spider",)
+    origin = benchmark_of(records[0]) or name
+    is_like_birds = (origin or "").startswith("bird") or {"evidence", "difficulty"} <= records[0].keys()
+    usual = ("bird", *catalog.BIRD_FOLDERS[::-1]) if is_like_birds else ("spider",)
     shared = [benchmark.databases_of] if benchmark else () if catalog.first_file(folder, schema_names) else usual
     folders = [folder, *(root / other for root in roots for other in shared if other)]
     found = {db_id: _database_file(db_id, folders, split) for db_id in {example.db_id for example in examples}}
+    if origin is None and any(found.values()) and not any(_database_file(each, [folder], split) for each in found):
+        origin = usual[0]  # its questions are on that benchmark's databases
     return Dataset(
         name=name or folder.name,
         split=split,
@@ -62,7 +68,7 @@ def load_dataset(
         database_paths={db_id: file for db_id, file in found.items() if file},
         schema_paths=tuple(filter(None, (catalog.first_file(place, schema_names) for place in folders))),
         reading=reading,
-        rule=rule,
+        rule=BENCHMARKS[origin].rule if origin else Dataset.rule,
     )
 
 

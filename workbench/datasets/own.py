@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from workbench.database import SUFFIXES, Database, Source, is_address, shown
+from workbench.datasets.alternatives import alternatives
 from workbench.datasets.dataset import Dataset, Example
 from workbench.datasets.reading import read_records
 from workbench.datasets.records import extras_of, golds_of
@@ -64,12 +65,13 @@ def own_dataset(path: Path, split: str, records: Sequence[Record], db: "Database
             check_version(path, version, FORMAT_VERSION)
         named = {_key(key): value for key, value in record.items()}
         question, place = (str(_field(named, name)).strip() for name in ("question", "database"))
+        if not place and not usual:
+            place = str(named.get("db_name") or "").strip()  # in defog's files a name, which `db` overrules
         sql = _field(named, "query")
-        golds = [str(gold) for gold in (sql if isinstance(sql, list) else [sql]) if str(gold or "").strip()]
-        if not (question and golds and (place or usual)):
-            lacking = (
-                "question" if not question else "query" if not golds else "database; add that column, or pass `db`"
-            )
+        texts = [str(gold) for gold in (sql if isinstance(sql, list) else [sql]) if str(gold or "").strip()]
+        golds = [gold for text in texts for gold in alternatives(text)]
+        if not (question and (place or usual)):
+            lacking = "database; add that column, or pass `db`" if question else "question"
             raise DatasetError(f"Question {index + 1} of {path} has no {lacking}.")
         file, reading = (
             (usual.path or usual.source, usual.reading)

@@ -54,6 +54,8 @@ def read_records(path: Path, encoding: str | None = None) -> list[dict[str, Any]
     if "\ufffd" in text and not encoding and "\ufffd".encode() not in path.read_bytes():
         raise DatasetError(f"{path} is not UTF-8 text. Save it as UTF-8, or pass its `encoding`, such as 'cp1252'.")
     records = parse_json(text, path)
+    if isinstance(records, dict) and path.suffix == ".jsonl":
+        records = [records]
     if not isinstance(records, list) or not records or not all(isinstance(record, dict) for record in records):
         raise DatasetError(f"{path} should hold a list of JSON objects, and at least one.")
     return records

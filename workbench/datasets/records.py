@@ -12,6 +12,7 @@ from workbench.sql.text import close_operators
 
 Record = dict[str, Any]
 _GOLD_FIELDS = ("query", "SQL", "sql")
+_SPIDERS_FIELDS = {"query_toks", "question_toks", "utterance_toks", "SpiderSynQuestion"}
 _VARIABLE = re.compile(r"\b[a-z_]+\d+\b")
 
 
@@ -37,9 +38,9 @@ def read_examples(path: Path, records: list[Record], part: str | None = None) ->
 
 
 def golds_of(value: object) -> Record:
-    """An example's fields for one gold query, or for a list of queries that are all right."""
-    queries: list[Any] = value if isinstance(value, list) else [value]
-    if not queries or not all(isinstance(query, str) for query in queries):
+    """An example's fields for one gold query, for a list of queries that are all right, or for none."""
+    queries: list[Any] = (value if isinstance(value, list) else [value]) if value else [""]
+    if not all(isinstance(query, str) for query in queries):
         raise KeyError(_GOLD_FIELDS[0])
     first, *others = dict.fromkeys(query.strip() for query in queries)
     return {"sql": first, "other_golds": tuple(filter(None, others))}
@@ -56,8 +57,12 @@ def extras_of(record: Record) -> Record:
     }
 
 
-def is_birds(record: Record) -> bool:
-    return "evidence" in record and ("SQL" in record or "difficulty" in record)
+def benchmark_of(record: Record) -> str | None:
+    """The benchmark whose own fields a record has, whatever its file is called."""
+    if "evidence" in record and "SQL" in record:
+        return "bird"
+    first_turn = (record.get("interaction") or [{}])[0]
+    return "spider" if _SPIDERS_FIELDS & {*record, *first_turn} else None
 
 
 def _question(record: Record) -> Iterator[Record]:
