@@ -11,7 +11,7 @@ from pathlib import Path
 
 import workbench as wb
 from workbench.files import shipped, write_text
-from workbench.runs.judging import Judge
+from workbench.runs.judging import METRICS, Judge
 
 
 @cache
@@ -19,13 +19,25 @@ def judge_of(path: Path, split: str) -> Judge:
     return Judge(wb.load_dataset(path, split))
 
 
+@cache
+def judged(judge: Judge, index: int, prediction: str | None) -> tuple[dict[str, float], dict[str, int] | None]:
+    """Kept, since many runs give the same query for a question."""
+    result = judge.result(judge.dataset[index], prediction)
+    return dict(result.verdicts), result.details.get("components")
+
+
 def corrected(line: str, judge: Judge, name: str) -> str:
     record = json.loads(line.removesuffix(","))
-    again = judge.result(judge.dataset[record["index"]], record["prediction"])
-    if changed := {metric: new for metric, new in again.verdicts.items() if record["verdicts"][metric] != new}:
-        print(f"{name}, example {record['index']}: {changed}")
-        record["verdicts"] |= changed
-        record["details"]["components"] = again.details["components"]
+    verdicts, components = judged(judge, record["index"], record["prediction"])
+    # Further metrics stay. One of the judge's goes if the data set's rule does not report it.
+    verdicts = {metric: old for metric, old in record["verdicts"].items() if metric not in METRICS} | verdicts
+    if verdicts != record["verdicts"]:
+        if changed := {metric: new for metric, new in verdicts.items() if record["verdicts"].get(metric) != new}:
+            print(f"{name}, example {record['index']}: {changed}")
+        record["verdicts"] = verdicts
+        record["details"]["components"] = components
+        if components is None:
+            del record["details"]["components"]
     return json.dumps(record) + "," * line.endswith(",")
 
 

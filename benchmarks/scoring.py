@@ -1,8 +1,8 @@
 """How fast scoring is and how sharp the generated suite is, on Spider dev, each beside its baseline.
 
-python benchmarks/scoring.py [speed] [suite] [mutants] [--data FOLDER] [--save data/metrics/spider_dev.json]
+python benchmarks/scoring.py [speed] [suite] [mutants] [sample] [--data FOLDER] [--save data/metrics/spider_dev.json]
 
-The folder, by default WORKBENCH_DATASETS, holds `spider/` and `predictions/spider-dev/*.txt`.
+The folder, by default WORKBENCH_DATASETS, holds `spider/`, `predictions/spider-dev/*.txt` and `chinook/`.
 """
 
 import argparse
@@ -13,7 +13,7 @@ import sqlite3
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
@@ -27,12 +27,13 @@ from workbench.datasets.predictions import read_predictions
 from workbench.metrics.distillation import distil
 from workbench.metrics.mutants import Mutant, mutants
 from workbench.metrics.scores import score
-from workbench.metrics.suites import Suite, as_any_mode_runs, suite_for
+from workbench.metrics.suites import suite_for
 from workbench.metrics.synthetic.blueprint import Blueprint
-from workbench.metrics.verdicts import Expected, as_executed
+from workbench.metrics.verdicts import Expected, Queryable, as_executed
 
 # Test-suite accuracy on the official suites: Li et al., "CodeS", SIGMOD 2024, table 5.
 PUBLISHED = {"din-sql-gpt4": 74.2, "dail-sql-gpt4": 76.6, "sft-codes-7b": 80.3, "resdsql-3b-natsql": 73.5}
+QUIET = wb.Watch(on_notice=lambda notice: None)
 
 
 def timed(action: Callable[..., object], *arguments: object) -> float:
@@ -56,7 +57,11 @@ def speed(folder: Path) -> None:
 
     def tenfold(data: Dataset, predictions: list[str]) -> tuple[Dataset, list[str]]:
         """Each copy of a query has its own text, so that none is answered from another."""
-        examples = [replace(example, sql=f"/*{copy}*/{example.sql}") for copy in range(10) for example in data]
+        examples = [
+            replace(example, sql=f"/*{copy}*/{example.sql}", index=copy * len(data) + example.index)
+            for copy in range(10)
+            for example in data
+        ]
         return replace(data, examples=tuple(examples)), [
             f"/*{copy}*/{sql}" for copy in range(10) for sql in predictions
         ]
@@ -76,11 +81,6 @@ def speed(folder: Path) -> None:
 
 def suite(folder: Path, save: Path | None) -> None:
     data = wb.load_dataset(folder / "spider")
-    for mode in ("official", "strict"):
-        start = time.perf_counter()
-        suites = (suite_for(data.database(db_id), golds_of(data, db_id)) for db_id in data.db_ids)
-        count = sum(len(list(each.databases(mode))) for each in suites)
-        print(f"{mode} mode: {count} databases in all after another {time.perf_counter() - start:.1f} s of building")
     systems = []
     for system, published in PUBLISHED.items():
         predictions = folder / f"predictions/spider-dev/{system}.txt"
@@ -103,16 +103,16 @@ def held_out_mutants(folder: Path) -> None:
     for db_id in data.db_ids:
         db, random = data.database(db_id), Random(db_id)
         golds = sorted({as_executed(gold, "official") for gold in golds_of(data, db_id)})
-        made = {gold: mutants(gold, db.schema.names) for gold in as_any_mode_runs(golds_of(data, db_id))}
+        made = {gold: mutants(gold, db.schema.names) for gold in golds}
         # Hold out by text, since two gold queries can share a mutant.
         held = {sql for sql in sorted({m.sql for gold in golds for m in made[gold]}) if random.random() < 0.5}
-        blueprint = Blueprint(db)
-        rest = {gold: [m.sql for m in made[gold] if m.sql not in held] for gold in golds}
-        half_suite = Suite(db, generated=distil(blueprint, rest, list(blueprint.tables), seed=0))
-        halved += told_apart(half_suite, {gold: [m for m in made[gold] if m.sql in held] for gold in golds})
-        seen = {mutant.sql for some in made.values() for mutant in some}
-        new = {gold: [m for m in mutants(gold, db.schema.names, seed=1) if m.sql not in seen] for gold in golds}
-        unseen += told_apart(suite_for(db, golds_of(data, db_id)), new)
+        blueprint, seen = Blueprint(db), {mutant.sql for some in made.values() for mutant in some}
+        for gold in golds:
+            rest = {gold: [m.sql for m in made[gold] if m.sql not in held]}
+            half_suite = distil(blueprint, rest, list(blueprint.tables), seed=0)
+            halved += told_apart(db, half_suite, gold, [m for m in made[gold] if m.sql in held])
+            new = [m for m in mutants(gold, db.schema.names, seed=1) if m.sql not in seen]
+            unseen += told_apart(db, suite_for(db, [gold]).databases("spider"), gold, new)
     for title, counts in (("distilled with half, tried on the other half", halved), ("as built, on new ones", unseen)):
         print(title)
         for kind in sorted({kind for kind, _ in counts}):
@@ -121,22 +121,39 @@ def held_out_mutants(folder: Path) -> None:
             print(f"  {kind:15} {total:6,} mutants: {shares}")
 
 
-def told_apart(suite: Suite, mutants_of: dict[str, list[Mutant]]) -> Counter[tuple[str, str]]:
+def told_apart(db: wb.Database, suite: Iterable[Queryable], gold: str, some: list[Mutant]) -> Counter[tuple[str, str]]:
     """Of the executable mutants of each kind, how many the original database and the whole suite fail."""
     counts: Counter[tuple[str, str]] = Counter()
-    for gold, some in mutants_of.items():
-        expected = Expected(gold, suite.original, "official", timeout=1)
-        expected.timeout = 0.1  # for the mutants, some of which are cross joins
-        valid = [mutant for mutant in some if suite.original.compile_error(mutant.sql) is None]
-        failed = suite.failures([(gold, mutant.sql) for mutant in valid], "official")
-        for mutant in valid:
-            # A mutant too slow on the original is not counted as told apart by it.
-            by_original = expected.judge(mutant.sql).outcome == "mismatch"
-            for kind in ("all", mutant.kind):
-                counts[kind, "total"] += 1
-                counts[kind, "original"] += by_original
-                counts[kind, "suite"] += by_original or (gold, mutant.sql) in failed
+    expected = Expected(gold, db, "spider", timeout=1)
+    expected.timeout = 0.1  # for the mutants, some of which are cross joins
+    on_suite = [each for each in (Expected(gold, small, "spider") for small in suite) if each.failure is None]
+    for mutant in (mutant for mutant in some if db.compile_error(mutant.sql) is None):
+        # A mutant too slow on the original is not counted as told apart by it.
+        by_original = expected.judge(mutant.sql).outcome == "mismatch"
+        by_suite = by_original or not all(each.judge(mutant.sql).correct for each in on_suite)
+        for kind in ("all", mutant.kind):
+            counts[kind, "total"] += 1
+            counts[kind, "original"] += by_original
+            counts[kind, "suite"] += by_suite
     return counts
+
+
+def sample(folder: Path) -> None:
+    """The processor time of a run of one right prediction on Chinook, from sets of few and of many gold queries."""
+    db = wb.Database(folder / "chinook/Chinook_Sqlite.sqlite")
+    tracks = "SELECT t.Name FROM Track AS t JOIN Album AS a ON a.AlbumId = t.AlbumId WHERE a.ArtistId"
+
+    def seconds(size: int) -> float:
+        with tempfile.TemporaryDirectory() as home:
+            os.environ["WORKBENCH_HOME"], path = home, Path(home, "questions.json")
+            path.write_text(json.dumps([{"question": f"{n}?", "query": f"{tracks} = {n + 1}"} for n in range(size)]))
+            start = time.process_time()
+            wb.run_of_predictions([{"index": 0, "sql": f"{tracks} IN (1)"}], wb.load_dataset(path, db=db), watch=QUIET)
+            return time.process_time() - start
+
+    seconds(10)  # for the imports
+    few, many = (median(seconds(size) for _ in range(3)) for size in (10, 240))
+    print(f"one question of 10: {few:.2f} s; of 240: {many:.2f} s, {many / few:.2f} times that")
 
 
 def golds_of(data: Dataset, db_id: str) -> list[str]:
@@ -145,14 +162,19 @@ def golds_of(data: Dataset, db_id: str) -> list[str]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["speed", "suite", "mutants"])
+    parser.add_argument("parts", nargs="*", default=["speed", "suite", "mutants", "sample"])
     parser.add_argument("--save", type=Path, help="where `suite` writes its accuracies, for the notebook")
     folder = os.environ.get("WORKBENCH_DATASETS")
     parser.add_argument("--data", type=Path, default=folder, required=not folder)
     arguments = parser.parse_args()
-    parts = {"speed": speed, "suite": partial(suite, save=arguments.save), "mutants": held_out_mutants}
-    with tempfile.TemporaryDirectory() as home:
-        os.environ["WORKBENCH_HOME"] = home  # so that the suite is built here, and not read from a cache
-        os.environ.pop("WORKBENCH_DATASETS", None)  # nor taken from official suites kept there
-        for part in arguments.parts:
+    parts = {
+        "speed": speed,
+        "suite": partial(suite, save=arguments.save),
+        "mutants": held_out_mutants,
+        "sample": sample,
+    }
+    os.environ.pop("WORKBENCH_DATASETS", None)  # so that no official suite kept there is used
+    for part in arguments.parts:
+        with tempfile.TemporaryDirectory() as home:
+            os.environ["WORKBENCH_HOME"] = home  # so that the suite is built here, and not read from a cache
             parts[part](arguments.data)

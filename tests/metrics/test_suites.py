@@ -1,12 +1,17 @@
 import json
 import sqlite3
+import threading
 from contextlib import closing
 
 import pytest
 
 import workbench as wb
+from workbench.errors import Stopped
+from workbench.files import shipped
+from workbench.metrics import suites
 from workbench.metrics.mutants import mutants
 from workbench.metrics.suites import suite_for
+from workbench.runs.judging import Judge
 
 RECENT = "SELECT title FROM book WHERE year > 2010"
 PERUVIANS = "FROM author WHERE country = 'Peru'"
@@ -120,3 +125,35 @@ def test_a_copy_beside_a_database_is_not_a_suite(make_dataset, books, name):
 def test_a_failure_that_needs_nulls_says_so(books):
     gold = "SELECT count(*) FROM author"
     assert "weaker proof" in suite_for(books, [gold]).judge(gold, "SELECT count(name) FROM author").reason
+
+
+def test_a_golds_databases_do_not_depend_on_the_other_golds(books, tmp_path, monkeypatch):
+    together = suite_for(books, [f"SELECT name {PERUVIANS} AND name = 'Zed'", PROLIFIC, RECENT])
+    among_others = contents(together)
+    monkeypatch.setenv("WORKBENCH_HOME", str(tmp_path / "another home"))
+    assert [content for content in contents(suite_for(books, [RECENT])) if content not in among_others] == []
+
+
+def test_nothing_is_generated_for_a_question_that_was_not_asked_or_failed(make_dataset, private_home):
+    data = make_dataset([RECENT, PROLIFIC, f"SELECT name {PERUVIANS}"])
+    judge = Judge(data)
+    judge.result(data[1], "SELECT 1")
+    assert not (private_home / "suites").exists()
+    judge.result(data[0], RECENT.replace("> 2010", ">= 2011"))
+    assert len(list((private_home / "suites").iterdir())) == 2  # the common databases, and those of this gold
+
+
+def test_a_slow_suite_reports_and_stops_when_asked(make_dataset, monkeypatch):
+    monkeypatch.setattr(suites, "SECONDS_BETWEEN_NOTICES", -1)
+    data, stop, notices = make_dataset([RECENT]), threading.Event(), []
+    watch = wb.Watch(on_notice=lambda notice: (notices.append(notice), stop.set()), stop=stop)
+    with pytest.raises(Stopped):
+        Judge(data).result(data[0], RECENT.replace("> 2010", ">= 2011"), watch=watch)
+    assert [notice[:27] for notice in notices] == ["Test suite of books: 0 of 1"]
+
+
+def test_of_the_bundled_cases_only_a_tie_fools_the_strict_suite():
+    cases = json.loads((shipped("data") / "metrics/cases.json").read_bytes())["cases"]
+    suite = suite_for(wb.load_dataset("teaching").database("outdoor_shop"))
+    fooled = [each["case"] for each in cases if suite.judge(each["gold"], each["prediction"]).correct != each["right"]]
+    assert fooled == ["Right, keeps every tied row"]

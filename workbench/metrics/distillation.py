@@ -1,7 +1,7 @@
 """Searching random databases for the few that tell gold queries from their mutants."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from random import Random
@@ -36,8 +36,14 @@ def distil(
     tables: Sequence[str],
     seed: int,
     effort: Effort = THOROUGH,
+    on_step: Callable[[], None] = lambda: None,
+    given: Sequence[SmallDatabase] = (),
 ) -> list[SmallDatabase]:
-    """Each database kept tells apart some mutant that those before it did not tell apart often enough."""
+    """Each database kept tells apart some mutant that those before it did not tell apart often enough.
+
+    The `given` ones come first, and are not returned. `on_step` is called before each database is tried. It may
+    raise to stop the search.
+    """
     kept: list[SmallDatabase] = []
     # Long queries go first: the databases that they need settle most mutants of the short ones.
     for gold in sorted(mutants_of, key=lambda sql: (-len(sql), sql)):
@@ -45,11 +51,12 @@ def distil(
             continue
         alive = Counter({sql: effort.witnesses for sql in mutants_of[gold] if blueprint.db.compile_error(sql) is None})
         with suppress(QueryTimeout):  # a recursive gold can circle for ever in random rows
-            for database in kept:
+            for database in [*given, *kept]:
+                on_step()
                 alive = _survivors(gold, alive, database)
             if alive:
                 drawer = Drawer(blueprint, read_hints(blueprint, gold), tables)
-                kept.extend(_telling_databases(gold, alive, drawer, Random(f"{seed} {gold}"), effort))
+                kept.extend(_telling_databases(gold, alive, drawer, Random(f"{seed} {gold}"), effort, on_step))
     return kept
 
 
@@ -59,12 +66,15 @@ def random_databases(drawer: Drawer, random: Random, count: int, nulls: bool = F
 
 
 def _telling_databases(
-    gold: str, alive: Counter[str], drawer: Drawer, random: Random, effort: Effort
+    gold: str, alive: Counter[str], drawer: Drawer, random: Random, effort: Effort, on_step: Callable[[], None]
 ) -> Iterator[SmallDatabase]:
     fruitless = 0
     while alive and fruitless < effort.patience:
         databases = random_databases(drawer, random, CANDIDATES_PER_PICK, effort.nulls)
-        tried = [(_survivors(gold, alive, database), database) for database in databases]
+        tried = []
+        for database in databases:
+            on_step()
+            tried.append((_survivors(gold, alive, database), database))
         left, best = min(tried, key=lambda pair: pair[0].total(), default=(alive, None))
         fruitless += CANDIDATES_PER_PICK
         if best is not None and left.total() < alive.total():

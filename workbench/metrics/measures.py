@@ -12,6 +12,7 @@ from workbench.datasets import Example
 from workbench.errors import InputError
 from workbench.functions import name_of, resolved
 from workbench.metrics.r_ves import r_ves
+from workbench.metrics.scorer import SCORED
 from workbench.metrics.soft_f1 import soft_f1
 
 Metric = Callable[[Example, str, Any], Any]
@@ -19,10 +20,9 @@ Metrics = Iterable[Metric | str] | Metric | str
 
 # Ours are reported in percent, and take the time limit of `score` as `timeout`.
 MEASURES: dict[str, Callable[..., Any]] = {"soft_f1": soft_f1, "r_ves": r_ves}
-# These share the work of a whole database, so `score` and runs take them by name.
-TAKEN_TOGETHER = ("ex", "em", "ts", "components")
 _OTHER_COLUMNS = (
-    "index db_id hardness difficulty dialogue turn outcome reason count prediction steps prompt reply calls seconds"
+    "index instance_id db_id hardness difficulty dialogue turn outcome reason count prediction steps prompt reply "
+    "calls seconds"
 )
 
 
@@ -34,10 +34,10 @@ def listed(metrics: Metrics | None) -> list[Metric | str]:
 
 def measures_of(metrics: Metrics | None) -> dict[str, Callable[..., Any]]:
     """The functions among some metrics, each under the name of its column."""
-    table = {**dict.fromkeys(TAKEN_TOGETHER), **MEASURES}
+    table = {**dict.fromkeys(SCORED), **MEASURES}
     found: dict[str, Callable[..., Any]] = {}
     for metric in filter(None, (resolved(each, "metric", table) for each in listed(metrics))):
-        name = name_of(metric, {**dict.fromkeys([*_OTHER_COLUMNS.split(), "ex_strict"]), **table})
+        name = name_of(metric, {**dict.fromkeys(_OTHER_COLUMNS.split()), **table})
         if found.setdefault(name, metric) is not metric:
             raise InputError(f"Two metrics are named {name}. Each names a column, so give one another name.")
     return found

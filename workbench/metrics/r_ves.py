@@ -18,7 +18,7 @@ _REWARDS = ((2, 1.25), (1, 1.0), (0.5, 0.75), (0.25, 0.5), (0, 0.25))
 
 def r_ves(example: Example, prediction: str, db: Database | None, timeout: float = USUAL_TIMEOUT) -> float | None:
     """The square root of the reward, whose mean in percent is the score. A wrong query earns 0."""
-    if db is None:
+    if db is None or not example.golds:
         return None
     sql = as_executed(prediction, "bird")
     golds = (Expected(as_executed(gold, "bird"), db, "bird", timeout) for gold in example.golds)

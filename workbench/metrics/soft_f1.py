@@ -11,7 +11,7 @@ from workbench.metrics.verdicts import Expected
 
 def soft_f1(example: Example, prediction: str, db: Database | None, timeout: float = USUAL_TIMEOUT) -> float | None:
     """From 0 to 1, against the gold query that suits the prediction best. A query that fails earns 0."""
-    if db is None:
+    if db is None or not example.golds:
         return None
     golds = [Expected(as_executed(gold, "bird"), db, "bird", timeout) for gold in example.golds]
     try:

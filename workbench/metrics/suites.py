@@ -1,23 +1,24 @@
 """Test suites: more databases with one schema, on all of which a right query must agree with the gold.
 
-A user's official suite is taken where there is one. Otherwise a suite is generated from the database and the gold
-queries, never from predictions, and cached.
+A user's official suite is taken where there is one. Otherwise databases are generated for each gold query when they
+are first needed, and cached. They never depend on a prediction or on another gold query.
 """
 
 import re
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cached_property, partial
 from pathlib import Path
 from random import Random
 
 from workbench.database import Database
 from workbench.datasets.catalog import test_suites_folder
-from workbench.metrics.distillation import WITH_NULLS, distil, random_databases
+from workbench.metrics.distillation import THOROUGH, WITH_NULLS, distil, random_databases
 from workbench.metrics.mutants import mutants, null_mutants
-from workbench.metrics.rules import USUAL_TIMEOUT, as_executed, rule_of
+from workbench.metrics.rules import RULES, USUAL_TIMEOUT, as_executed, rule_of
 from workbench.metrics.synthetic.blueprint import Blueprint
-from workbench.metrics.synthetic.cache import cached
+from workbench.metrics.synthetic.cache import SuiteCache
 from workbench.metrics.synthetic.drawing import Drawer
 from workbench.metrics.synthetic.hints import read_hints
 from workbench.metrics.synthetic.small import SmallDatabase
@@ -25,8 +26,35 @@ from workbench.metrics.verdicts import Expected, Golds, Queryable, Verdict, best
 from workbench.sql.dialects import SQLITE
 from workbench.sql.text import lex
 
-UNAIMED = 4  # databases with NULLs, besides the distilled ones
+# Predictions also make mistakes that no mutant points to, so random databases join the distilled ones.
+COMMON = 24  # for all the gold queries, with stored values
+UNAIMED = 4  # for each gold query, with its constants; as many again with NULLs
+SECONDS_BETWEEN_NOTICES = 5.0
 _WITH_NULLS = " that has NULLs added, a weaker proof where the real columns have none"
+
+Pair = tuple[str, str]  # a gold query and a prediction, as `as_executed` gives them
+# Called again and again during the work, with how many gold queries are done, and of how many. It may raise to stop.
+OnStep = Callable[[int, int], None]
+
+
+def unwatched(done: int, total: int) -> None:
+    pass
+
+
+def reporting(
+    name: str, on_notice: Callable[[str], None], raise_if_stopped: Callable[[], None] = lambda: None
+) -> OnStep:
+    """Tells every few seconds how far the suite of the database `name` has come."""
+    started = told = time.monotonic()
+
+    def on_step(done: int, total: int) -> None:
+        nonlocal told
+        raise_if_stopped()
+        if time.monotonic() - told > SECONDS_BETWEEN_NOTICES:
+            told = time.monotonic()
+            on_notice(f"Test suite of {name}: {done:,} of {total:,} gold queries done after {told - started:.0f} s.")
+
+    return on_step
 
 
 @dataclass(frozen=True)
@@ -34,42 +62,37 @@ class Suite:
     """The databases besides `original` that a prediction must pass on."""
 
     original: Database
-    files: Sequence[Path] = ()
-    generated: Sequence[SmallDatabase] = ()
-    with_nulls: Callable[[], Sequence[SmallDatabase]] = tuple  # made on first use, as only strict mode needs them
+    golds: Sequence[str] = ()
+    seed: int = 0
+    files: Sequence[Path] = ()  # of an official suite
 
     @property
     def kind(self) -> str:
         return "official" if self.files else "generated"
 
     def databases(self, mode: str) -> Iterator[Queryable]:
-        # An official suite can hold more files than a process may keep open, so each is opened in its turn.
-        yield from map(Database, self.files)
-        yield from self.generated
-        if mode == "strict":
-            yield from self.with_nulls()
+        """Those of all its gold queries."""
+        golds = sorted({as_executed(gold, mode) for gold in self.golds})
+        return (database for database, _, _ in self._trials(golds, mode, unwatched))
 
     def failures(
-        self, pairs: Iterable[tuple[str, str]], mode: str, timeout: float = USUAL_TIMEOUT
-    ) -> dict[tuple[str, str], Verdict]:
-        """The (gold, prediction) pairs, as `as_executed` gives them, that some database of the suite tells apart."""
+        self, pairs: Iterable[Pair], mode: str, timeout: float = USUAL_TIMEOUT, on_step: OnStep = unwatched
+    ) -> dict[Pair, Verdict]:
+        """The pairs that some database of the suite tells apart."""
         passing: dict[str, list[str]] = {}
         for gold, prediction in dict.fromkeys(pairs):
             if not _is_respelling(gold, prediction):
                 passing.setdefault(gold, []).append(prediction)
         failed = {}
-        for place, database in enumerate(self.databases(mode) if passing else ()):
-            has_nulls = place >= len(self.files) + len(self.generated)
-            for gold, predictions in passing.items():
-                expected = Expected(gold, database, mode, timeout) if predictions else None
-                if expected is None or expected.failure is not None:
-                    continue
-                for prediction in list(predictions):
+        for database, golds, remark in self._trials(list(passing), mode, on_step) if passing else ():
+            for gold in filter(passing.get, golds):
+                expected = Expected(gold, database, mode, timeout)
+                for prediction in list(passing[gold]) if expected.failure is None else ():
                     verdict = expected.judge(prediction)
                     # Not every query that another engine accepts can be laid over made-up rows.
                     if not verdict.correct and (verdict.outcome != "error" or self.original.dialect == SQLITE):
-                        predictions.remove(prediction)
-                        reason = f"On a database of the {self.kind} suite{_WITH_NULLS * has_nulls}: {verdict.reason}"
+                        passing[gold].remove(prediction)
+                        reason = f"On a database of the {self.kind} suite{remark}: {verdict.reason}"
                         failed[gold, prediction] = replace(verdict, reason=reason)
         return failed
 
@@ -86,34 +109,49 @@ class Suite:
 
         return best_of(map(against, listed(gold)))
 
+    def _trials(self, golds: list[str], mode: str, on_step: OnStep) -> Iterator[tuple[Queryable, list[str], str]]:
+        """Each database, with the gold queries that it serves and what a failure on it should add."""
+        # An official suite can hold more files than a process may keep open, so each is opened in its turn.
+        for shared in map(Database, self.files) if self.files else self._common:
+            on_step(0, len(golds))
+            yield shared, golds, ""
+        for done, gold in enumerate([] if self.files else golds):
+            step = partial(on_step, done, len(golds))
+            for nulls in (False, True) if RULES[rule_of(mode)].adds_nulls else (False,):
+                for database in self._cache.get([self.seed, gold, nulls], partial(self._made_for, gold, nulls, step)):
+                    step()
+                    yield database, [gold], _WITH_NULLS if nulls else ""
 
-def suite_for(db: Database, golds: Iterable[str], seed: int = 0) -> Suite:
-    """The official suite of a database, or else the one generated for these gold queries."""
-    if files := _official_files(db):
-        return Suite(db, files)
-    blueprint, queries = Blueprint(db), as_any_mode_runs(golds)
+    @cached_property
+    def _cache(self) -> SuiteCache:
+        return SuiteCache(Blueprint(self.original))
 
-    def part(make: Callable[[Blueprint, Sequence[str], int], list[SmallDatabase]], name: str) -> list[SmallDatabase]:
-        return cached(blueprint, [name, seed, queries], lambda: make(blueprint, queries, seed))
+    @cached_property
+    def _common(self) -> list[SmallDatabase]:
+        return self._cache.get([self.seed], lambda: self._drawn(COMMON, nulls=False))
 
-    return Suite(db, (), part(_without_nulls, "plain"), cache(lambda: part(_with_nulls, "nulls")))
+    def _made_for(self, gold: str, nulls: bool, step: Callable[[], None]) -> list[SmallDatabase]:
+        blueprint, tables = self._cache.blueprint, list(self._cache.blueprint.tables)
+        if nulls:
+            spoilt, effort, given = null_mutants(gold, self.original.schema, self.seed), WITH_NULLS, []
+        else:
+            spoilt, effort, given = (
+                [each.sql for each in mutants(gold, blueprint.names, self.seed)],
+                THOROUGH,
+                self._common,
+            )
+        aimed = distil(blueprint, {gold: spoilt}, tables, self.seed, effort, step, given)
+        return aimed + self._drawn(UNAIMED, nulls, gold)
+
+    def _drawn(self, count: int, nulls: bool, *golds: str) -> list[SmallDatabase]:
+        blueprint = self._cache.blueprint
+        drawer = Drawer(blueprint, read_hints(blueprint, *golds), blueprint.tables)
+        return random_databases(drawer, Random(f"{self.seed} {golds}"), count, nulls)
 
 
-def as_any_mode_runs(golds: Iterable[str]) -> list[str]:
-    return sorted({as_executed(gold, mode) for gold in set(golds) for mode in ("strict", "spider")})
-
-
-def _without_nulls(blueprint: Blueprint, golds: Sequence[str], seed: int) -> list[SmallDatabase]:
-    mutants_of = {gold: [mutant.sql for mutant in mutants(gold, blueprint.names, seed)] for gold in golds}
-    return distil(blueprint, mutants_of, list(blueprint.tables), seed)
-
-
-def _with_nulls(blueprint: Blueprint, golds: Sequence[str], seed: int) -> list[SmallDatabase]:
-    mutants_of = {gold: null_mutants(gold, blueprint.db.schema, seed) for gold in golds}
-    aimed = distil(blueprint, mutants_of, list(blueprint.tables), seed, WITH_NULLS)
-    # Predictions also trip over NULLs that no mutant points to, in the columns of a join for one.
-    drawer = Drawer(blueprint, read_hints(blueprint, *golds), blueprint.tables)
-    return aimed + random_databases(drawer, Random(seed), UNAIMED, nulls=True)
+def suite_for(db: Database, golds: Iterable[str] = (), seed: int = 0) -> Suite:
+    """The official suite of a database, or else a generated one. Nothing is generated before it is needed."""
+    return Suite(db, tuple(golds), seed, _official_files(db))
 
 
 def _is_respelling(one: str, other: str) -> bool:

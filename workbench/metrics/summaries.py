@@ -5,7 +5,7 @@ import pandas as pd
 from workbench.datasets import Dataset
 from workbench.metrics.exact_match import COMPONENTS
 from workbench.metrics.measures import MEASURES
-from workbench.metrics.rules import RULES
+from workbench.metrics.rules import RULES, rule_in
 from workbench.metrics.slices import By, slices
 
 
@@ -15,10 +15,10 @@ def summarize(scores: pd.DataFrame, by: By = "hardness", dataset: Dataset | None
     `by` is `hardness`, `difficulty`, `database`, `construct` (what the gold query uses), any field of the examples or
     column of the table, or a function of an example. `dataset` is needed only if the table cannot find its own.
     For dialogues `all` is question match, and `interactions` has every turn right. A blank verdict is left out of its
-    column's figure; where some examples lack their database, `executed` counts the others.
+    column's figure; where some examples have none, `executed` counts the others.
     """
     settings = scores.attrs.get("settings", scores.attrs)
-    whole = [name for name in ("ex", "em", "ts") if name in scores]
+    whole = [name for name in ("ex", "ex_strict", "em", "ts") if name in scores]
     metrics = whole + [name for name in (*COMPONENTS, *MEASURES) if name in scores]
     others = [name for name in settings.get("metrics") or () if name in scores and name not in metrics]
     # A user's function is averaged as it is: only it knows whether its values are shares.
@@ -27,7 +27,7 @@ def summarize(scores: pd.DataFrame, by: By = "hardness", dataset: Dataset | None
     groups = {"'all'" if label == "all" else label: group for label, group in groups.items()} | {"all": verdicts}
     if "dialogue" in scores and scores["dialogue"].notna().any():
         groups["interactions"] = verdicts[whole].groupby(scores["dialogue"]).min(skipna=False)
-    partial = [name for name in ("ex", "ts", *MEASURES) if name in scores and scores[name].isna().any()][:1]
+    partial = [name for name in ("ex", "ts", *MEASURES, "em") if name in scores and scores[name].isna().any()][:1]
     rows = {
         label: {"count": len(group), "executed": group.filter(partial).count().sum(), **group.mean()}
         for label, group in groups.items()
@@ -36,7 +36,7 @@ def summarize(scores: pd.DataFrame, by: By = "hardness", dataset: Dataset | None
     columns = ["count", *["executed"] * len(partial), *metrics, *others]
     summary = pd.DataFrame.from_dict(rows, orient="index", columns=columns)
     if settings and {"ex", "ts"} & set(whole):
-        summary.columns.name = RULES[settings.get("rule", "spider")]
+        summary.columns.name = RULES[rule_in(settings)].title
     summary.attrs = scores.attrs
     return summary
 
@@ -44,7 +44,7 @@ def summarize(scores: pd.DataFrame, by: By = "hardness", dataset: Dataset | None
 def describe_settings(scores: pd.DataFrame) -> str:
     """One line to print beside the figures of `score`."""
     settings = scores.attrs["settings"]
-    rule = "" if settings["rule"] == "strict" else f" ({RULES[settings['rule']]})"
+    rule = "" if settings["rule"] == settings["mode"] else f" ({RULES[settings['rule']]})"
     parts = [
         f"{settings['dataset']} {settings['split']}",
         f"{settings['mode']} mode{rule}",

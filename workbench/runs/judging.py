@@ -2,14 +2,14 @@
 
 import threading
 from collections.abc import Mapping
-from functools import lru_cache
 from typing import Any
 
 from workbench.datasets import Dataset, Example
-from workbench.metrics.exact_match import component_matches, exact_match, outline
-from workbench.metrics.rules import USUAL_TIMEOUT, time_limit
-from workbench.metrics.suites import Suite, suite_for
-from workbench.metrics.verdicts import judge
+from workbench.datasets.predictions import Prediction
+from workbench.metrics.rules import RULES
+from workbench.metrics.scorer import Scorer
+from workbench.metrics.suites import reporting, unwatched
+from workbench.models import Watch
 from workbench.runs.result import Result
 
 METRICS = {
@@ -25,45 +25,40 @@ class Judge:
 
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
-        self._suites: dict[str, Suite] = {}
+        self.metrics = {"ex", "ex_strict", *RULES[dataset.rule].metrics}
+        if not dataset.runnable and dataset.schema_paths:
+            self.metrics.add("em")  # which needs only the schemas
+        self._scorers: dict[str, Scorer] = {}
         self._lock = threading.Lock()
-        self._outline = lru_cache(1024)(lambda sql, db_id: outline(sql, dataset.schema(db_id)))
 
     def result(
-        self, example: Example, sql: str | None, details: Mapping[str, Any] | None = None, **fields: Any
+        self,
+        example: Example,
+        sql: str | None,
+        details: Mapping[str, Any] | None = None,
+        *,
+        watch: Watch | None = None,
+        table: str | None = None,
+        **fields: Any,
     ) -> Result:
-        verdicts, ran = self._executed(example, sql) if example.db_id in self.dataset.database_paths else ({}, {})
-        predicted = self._outline(sql, example.db_id)
-        golds = [self._outline(gold, example.db_id) for gold in example.golds]
-        gold = max(golds, key=lambda each: exact_match(each, predicted))
-        verdicts["em"] = int(exact_match(gold, predicted))
-        # As in the QDecomp paper, a test-suite pass makes every component right.
-        matches = component_matches(gold, predicted).items()
-        components = {name: int(same or verdicts.get("ts", 0)) for name, same in matches if same is not None}
-        place = {} if example.dialogue is None else {"dialogue": example.dialogue, "turn": example.turn}
-        about = {
-            "db_id": example.db_id,
-            "hardness": example.hardness,
-            **({"difficulty": example.difficulty} if example.difficulty else {}),
-            **place,
-            **ran,
-            "components": components,
-            **(details or {}),
-        }
-        return Result(example.index, sql, verdicts, details=about, **fields)
+        """`watch` hears of a slow test suite, and can stop it. `table` is a result as CSV, given in place of SQL."""
+        on_step = reporting(example.db_id, watch.on_notice, watch.raise_if_stopped) if watch else unwatched
+        (score,) = self._scorer(example.db_id).scores([(example, Prediction(sql or "", table=table))], on_step)
+        about: dict[str, Any] = {"db_id": example.db_id, "hardness": example.hardness}
+        if example.difficulty:
+            about["difficulty"] = example.difficulty
+        if example.dialogue is not None:
+            about |= {"dialogue": example.dialogue, "turn": example.turn}
+        if "ex_strict" in score.verdicts:
+            about["outcome"] = score.verdicts["ex_strict"].outcome
+        if score.em is not None:
+            about["components"] = score.components
+        return Result(example.index, sql, score.numbers, details={**about, **(details or {})}, **fields)
 
-    def suite(self, db_id: str) -> Suite:
-        """Built from all the data set's gold queries, so that a sample is judged as the whole is."""
-        if db_id not in self._suites:
-            golds = [gold for example in self.dataset if example.db_id == db_id for gold in example.golds]
-            self._suites[db_id] = suite_for(self.dataset.database(db_id), golds)
-        return self._suites[db_id]
-
-    def _executed(self, example: Example, sql: str | None) -> tuple[dict[str, float], dict[str, str]]:
-        db, rule = self.dataset.database(example.db_id), self.dataset.rule
-        limit = time_limit(rule, USUAL_TIMEOUT)  # for both, so that they differ only in how they compare
-        official, strict = (judge(example.golds, sql, db, mode, limit) for mode in (rule, "strict"))
+    def _scorer(self, db_id: str) -> Scorer:
+        """Made again when the data set has opened the database again."""
         with self._lock:
-            on_suite = official.correct and self.suite(example.db_id).judge(example.golds, sql, rule).correct
-        verdicts = {"ex": official.correct, "ex_strict": strict.correct, "ts": on_suite}
-        return {metric: int(right) for metric, right in verdicts.items()}, {"outcome": strict.outcome}
+            scorer = self._scorers.get(db_id)
+            if scorer is None or (scorer.db and scorer.db is not self.dataset.database(db_id)):
+                scorer = self._scorers[db_id] = Scorer.of(self.dataset, db_id, self.dataset.rule, self.metrics)
+            return scorer

@@ -1,23 +1,25 @@
-"""Anyone's prediction file, judged and stored as a run."""
+"""Anyone's predictions, judged and stored as a run."""
 
 import hashlib
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 
 from workbench.datasets import Dataset, load_dataset
-from workbench.datasets.predictions import file_and_system, read_predictions
+from workbench.datasets.predictions import Prediction, PredictionSource, load_predictions
+from workbench.errors import DatasetError
 from workbench.metrics.measures import Metrics
 from workbench.models import Watch
 from workbench.runs.judging import Judge
 from workbench.runs.launching import launch
+from workbench.runs.result import Result
 from workbench.runs.run import Run
 from workbench.runs.runner import Experiment, Progress
 from workbench.runs.settings import dataset_settings
 
 
 def run_of_predictions(
-    path: str | os.PathLike[str],
+    path: PredictionSource,
     dataset: Dataset | str | os.PathLike[str],
     *,
     metrics: Metrics | None = None,
@@ -25,19 +27,37 @@ def run_of_predictions(
     watch: Watch | None = None,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Run:
-    """Judge a prediction file and store it as a run. The same predictions give the same run, with its labels.
+    """Judge a file, a folder or a list of predictions, and store it as a run.
 
-    Where only some databases are present, it covers their questions.
+    The same predictions give the same run, with its labels. It covers the questions that have a prediction and a
+    database. A result file needs no database.
     """
     data = dataset if isinstance(dataset, Dataset) else load_dataset(dataset)
-    predictions, judge = read_predictions(path, data), Judge(data)
-    digest = hashlib.sha256(json.dumps(predictions).encode()).hexdigest()[:16]
-    file, system = file_and_system(path)
-    experiment = Experiment(
-        kind="predictions",
-        settings={**dataset_settings(data), "system": system or file.stem, "predictions": digest},
-        chains=[[example.index] for example in data.runnable or data],
-        solve=lambda index, earlier, watch: judge.result(data[index], predictions[index] or None),
-        dataset_path=str(data.path),
-    )
+    given, judge = load_predictions(path, data), Judge(data)
+    predictions = given.by_index
+    usual = {example.index for example in data.runnable or (data if data.schema_paths else ())}
+    judged = [index for index, each in predictions.items() if index in usual or each.table is not None]
+    if not judged:
+        raise DatasetError(f"None of the predictions can be judged. {data.notice}")
+    settings = {**dataset_settings(data), "system": given.name, "predictions": _digest(predictions, data)}
+    if set(judged) != usual:
+        settings.pop("covers", None)
+        settings["answers"] = [len(judged), len(data) - len(data.set_aside)]
+    for notice in given.notices:
+        (watch or Watch()).on_notice(notice)
+
+    def solve(index: int, earlier: Sequence[Result], watch: Watch) -> Result:
+        sql, table = predictions[index].sql or None, predictions[index].table
+        return judge.result(data[index], sql, {} if table is None else {"is_table": True}, watch=watch, table=table)
+
+    experiment = Experiment("predictions", settings, [[index] for index in judged], solve, str(data.path))
     return launch(experiment, data, 1, watch, on_progress, metrics=metrics, name=name)
+
+
+def _digest(predictions: Mapping[int, Prediction], data: Dataset) -> str:
+    def content(index: int) -> object:
+        if (prediction := predictions.get(index)) is None:  # where it could be judged, none is not an empty one
+            return None if data[index].db_id in data.database_paths else ""
+        return prediction.sql if prediction.table is None else [prediction.sql, prediction.table]
+
+    return hashlib.sha256(json.dumps([content(example.index) for example in data]).encode()).hexdigest()[:16]

@@ -5,18 +5,19 @@ import json
 import os
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from workbench.datasets import Dataset
 from workbench.datasets.finding import find_dataset
-from workbench.datasets.predictions import bird_format, official_format
+from workbench.datasets.slips import slips
+from workbench.datasets.submissions import official_format, write_result_folder
 from workbench.drawable import Drawable
 from workbench.errors import InputError
 from workbench.files import write_text
 from workbench.installed import version
-from workbench.metrics.rules import RULES
+from workbench.metrics.rules import RULES, rule_in
 from workbench.metrics.statistics import mean_interval
 from workbench.runs.labels import Label, read_labels
 from workbench.runs.result import Result
@@ -64,13 +65,13 @@ class Run(Drawable):
     def rule(self) -> str:
         """How its `ex` and `ts` compare results, in words; empty for a run that has neither."""
         is_executed = any("ex" in result.verdicts for result in self.results)
-        return RULES[self.settings.get("rule", "spider")] if is_executed else ""
+        return RULES[rule_in(self.settings)].title if is_executed else ""
 
     @property
     def remark(self) -> str:
         """What a reader of its accuracy should know, or nothing."""
         cut_off = sum(bool(result.details.get("cut_off")) for result in self.results)
-        empty = sum(result.prediction is None for result in self.results)
+        empty = sum(result.prediction is None and "is_table" not in result.details for result in self.results)
         lacking = "SQL" if "databases" in self.settings else "answer"
         counts = {"were cut off at the length limit": cut_off, f"hold no {lacking}": empty}
         many = [f"{count} {what}" for what, count in counts.items() if count and count >= _MANY * len(self.results)]
@@ -83,7 +84,12 @@ class Run(Drawable):
             remarks.append(
                 "It covers only the {:,} of {:,} questions whose databases are here.".format(*self.settings["covers"])
             )
-        return " ".join(remarks)
+        if "answers" in self.settings:
+            remarks.append("It covers {:,} of the {:,} questions.".format(*self.settings["answers"]))
+        if "databases" in self.settings and (unjudged := sum(not result.verdicts for result in self.results)):
+            remarks.append(f"Questions without a gold have no verdict: {unjudged:,} of {len(self.results):,}.")
+        failed = [result.prediction or "" for result in self.results if result.verdicts.get("ex") == 0]
+        return " ".join([*remarks, *slips(failed, len(self.results))])
 
     def figures(self) -> dict[str, str]:
         """Each metric's mean with its 95% interval, as text."""
@@ -100,7 +106,8 @@ class Run(Drawable):
     def summary(self) -> str:
         """Its progress, each metric's mean with its 95% interval, and any remark."""
         lines = [repr(self)[1:-1], *(f"{metric:<9} {figure}" for metric, figure in self.figures().items()), self.remark]
-        return "\n".join(filter(None, [*lines, self.rule and f"ex and ts are by {self.rule}."]))
+        by_the_rule = "ex and ts are" if any("ts" in result.verdicts for result in self.results) else "ex is"
+        return "\n".join(filter(None, [*lines, self.rule and f"{by_the_rule} by {self.rule}."]))
 
     def frame(self) -> "pd.DataFrame":
         """A row for each finished example, with a column for each metric. `attrs` holds the settings."""
@@ -116,15 +123,24 @@ class Run(Drawable):
         return frame
 
     def dataset(self) -> Dataset:
-        """The data set that the run was made on, wherever it now lies."""
-        return find_dataset(self.settings, self.dataset_path)
+        """The data set that the run was made on, wherever it now lies, with the rule that the run was judged by."""
+        data = find_dataset(self.settings, self.dataset_path)
+        return replace(data, rule=rule_in(self.settings)) if "databases" in self.settings else data
 
-    def save_predictions(self, path: str | os.PathLike[str]) -> None:
-        """Write the official format: a query a line in the data set's order, or for BIRD its JSON object."""
+    def save_predictions(self, path: str | os.PathLike[str], *, tables: bool = False) -> None:
+        """Write the official format: a query a line, BIRD's JSON object, or Spider 2.0's folder of `ID.sql` files.
+
+        With `tables`, write each query's result to `ID.csv` in a folder.
+        """
         if not self.complete:
             raise InputError(f"Run {self.id} has {len(self.results)} of {self.total} examples. Resume it first.")
-        if self.settings.get("rule") == "bird":
-            return write_text(path, bird_format({each.index: each.prediction for each in self.results}, self.dataset()))
+        if any("is_table" in result.details for result in self.results):
+            raise InputError(f"Run {self.id} was made from result files, and keeps only their verdicts.")
+        rule, queries = RULES[rule_in(self.settings)], {each.index: each.prediction for each in self.results}
+        if tables:
+            return write_result_folder(Path(path).expanduser(), queries, self.dataset(), rule.timeout)
+        if rule.write:
+            return rule.write(Path(path).expanduser(), queries, self.dataset())
         dialogues = [result.details.get("dialogue") for result in self.results]
         write_text(path, official_format([result.prediction for result in self.results], dialogues))
 

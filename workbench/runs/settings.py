@@ -9,6 +9,7 @@ from workbench.datasets import Dataset
 from workbench.datasets.finding import described
 from workbench.errors import InputError
 from workbench.methods.grounded.switches import changes_in_words
+from workbench.metrics.rules import rule_in
 from workbench.models import Model
 
 _USUAL = {
@@ -28,7 +29,7 @@ _USUAL = {
 def dataset_settings(dataset: Dataset) -> dict[str, Any]:
     """The settings by which every kind of run names its data."""
     named = {**described(dataset), "databases": dataset.database_fingerprint()}
-    named |= {} if dataset.rule == "spider" else {"rule": dataset.rule}
+    named |= {} if dataset.rule == rule_in({}) else {"rule": dataset.rule}
     covered = len(dataset.runnable)
     return named | ({"covers": [covered, len(dataset)]} if 0 < covered < len(dataset) else {})
 

@@ -9,7 +9,7 @@ from workbench.metrics.statistics import wilson_interval
 
 
 def plot_fooled(verdicts: pd.DataFrame, right: pd.Series) -> Figure:
-    """A grid of `side_by_side` verdicts, filled in where one differs from `right`."""
+    """A grid of verdicts, with a column for each metric, filled in where one differs from `right`."""
     figure, axes = new_figure("Each metric's verdict, and where it is fooled", 8.5, 1.1 + 0.36 * len(verdicts))
     for y, (passes, truth) in enumerate(zip(verdicts.to_numpy(), right, strict=True)):
         for x, passed in enumerate(passes):
