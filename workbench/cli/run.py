@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from workbench.cli.baseline import Baseline, baseline_scores, fail_if, report
 from workbench.errors import InputError, ModelError
 
 if TYPE_CHECKING:
@@ -52,6 +53,9 @@ def run(
     scheduler: Annotated[str | None, typer.Option(help="A Dask scheduler's address; its workers do the work.")] = None,
     out: ResultsFile = None,
     pred: PredictionFile = None,
+    db: Annotated[str | None, typer.Option(help="The database of your own questions that name none.")] = None,
+    encoding: Annotated[str | None, typer.Option(help="That of a file of your own questions, if not UTF-8.")] = None,
+    baseline: Baseline = None,
 ) -> None:
     """Ask a model the questions of a data set and judge its SQL. The same command again resumes."""
     if context.invoked_subcommand is not None:
@@ -59,6 +63,7 @@ def run(
     axes = dict(map(_axis, vary or []))
     if dataset is None and "dataset" not in axes:
         raise InputError("Give --dataset, such as `workbench run --dataset teaching`, or see `workbench run list`.")
+    from workbench.datasets import load_dataset
     from workbench.runs.store import name_run
     from workbench.sweeps.sweep import Sweep
 
@@ -67,7 +72,11 @@ def run(
     chosen |= {"selection": selection, "metrics": metrics}
     settings |= {setting: value for setting, value in chosen.items() if value is not None}
     settings |= dict(map(_setting, more or [])) | axes
-    sweep = Sweep(settings.pop("dataset", dataset), kind=kind, full_protocol=full_protocol, shipped=False, **settings)
+    datasets = settings.pop("dataset", [dataset])
+    if db or encoding:
+        places = datasets if isinstance(datasets, list) else [datasets]
+        datasets = [load_dataset(place, split, db=db, encoding=encoding) for place in places]
+    sweep = Sweep(datasets, kind=kind, full_protocol=full_protocol, shipped=False, **settings)
     if pred and len(sweep) > 1:
         raise InputError("--pred takes one run. For a run of a sweep, use `workbench run export ID --pred FILE`.")
     if name and len(sweep) > 1:
@@ -76,6 +85,8 @@ def run(
         typer.echo(sweep.estimate(workers or 1), err=not estimate)
     if estimate:
         return
+    # Read before the work starts, so that a slip in its name costs nothing.
+    earlier = [baseline_scores(baseline, cell.data, cell.data.rule) for cell in sweep.cells] if baseline else []
     limits: dict[str, Any] = {
         "token_budget": token_budget,
         "calls_per_minute": calls_per_minute,
@@ -92,6 +103,9 @@ def run(
     if not all(each and each.complete for each in runs):
         cause = next((cause for each in runs if each for cause in each.failures.values()), "")
         raise ModelError(f"{sweep.estimate().examples} examples have no reply; run again to retry. {cause}")
+    compared = zip(earlier, filter(None, runs), sweep.cells, strict=False)
+    worse = [report(before, each.frame(), cell.data) for before, each, cell in compared]
+    fail_if(any(worse))
 
 
 @app.command("list")
@@ -112,13 +126,14 @@ def export(
     out: ResultsFile = None,
     pred: PredictionFile = None,
     labels: Annotated[bool, typer.Option("--labels", help="Put your causes and notes into the results file.")] = False,
+    tables: Annotated[bool, typer.Option("--tables", help="Make --pred a folder of results, as ID.csv.")] = False,
 ) -> None:
     """Write a run as a results file, or its predictions in the official format."""
     from workbench.runs.loading import load_run
 
     if not out and not pred:
         raise InputError("Say what to write: --out FILE.json, --pred FILE.txt, or both.")
-    _write(load_run(run_id), out, pred, labels)
+    _write(load_run(run_id), out, pred, labels, tables)
 
 
 @app.command("name")
@@ -145,11 +160,11 @@ def import_file(file: Annotated[Path, typer.Argument(help="A results file.")]) -
     print(import_results(file).summary())
 
 
-def _write(run: "Run", out: Path | None, pred: Path | None, labels: bool = False) -> None:
+def _write(run: "Run", out: Path | None, pred: Path | None, labels: bool = False, tables: bool = False) -> None:
     if out:
         run.export(out, labels=labels)
     if pred:
-        run.save_predictions(pred)
+        run.save_predictions(pred, tables=tables)
 
 
 def _setting(text: str) -> tuple[str, Any]:
