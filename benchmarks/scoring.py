@@ -33,7 +33,6 @@ from workbench.metrics.verdicts import Expected, Queryable, as_executed
 
 # Test-suite accuracy on the official suites: Li et al., "CodeS", SIGMOD 2024, table 5.
 PUBLISHED = {"din-sql-gpt4": 74.2, "dail-sql-gpt4": 76.6, "sft-codes-7b": 80.3, "resdsql-3b-natsql": 73.5}
-QUIET = wb.Watch(on_notice=lambda notice: None)
 
 
 def timed(action: Callable[..., object], *arguments: object) -> float:
@@ -139,16 +138,20 @@ def told_apart(db: wb.Database, suite: Iterable[Queryable], gold: str, some: lis
 
 
 def sample(folder: Path) -> None:
-    """The processor time of a run of one right prediction on Chinook, from sets of few and of many gold queries."""
+    """The processor time of a run with `sample=1` on Chinook, from sets of few and of many gold queries."""
     db = wb.Database(folder / "chinook/Chinook_Sqlite.sqlite")
     tracks = "SELECT t.Name FROM Track AS t JOIN Album AS a ON a.AlbumId = t.AlbumId WHERE a.ArtistId"
+
+    def right(task: wb.Task, model: object) -> str:
+        return f"{tracks} IN ({task.question})"
 
     def seconds(size: int) -> float:
         with tempfile.TemporaryDirectory() as home:
             os.environ["WORKBENCH_HOME"], path = home, Path(home, "questions.json")
-            path.write_text(json.dumps([{"question": f"{n}?", "query": f"{tracks} = {n + 1}"} for n in range(size)]))
+            path.write_text(json.dumps([{"question": str(n + 1), "query": f"{tracks} = {n + 1}"} for n in range(size)]))
             start = time.process_time()
-            wb.run_of_predictions([{"index": 0, "sql": f"{tracks} IN (1)"}], wb.load_dataset(path, db=db), watch=QUIET)
+            run = wb.run_questions(wb.load_dataset(path, db=db), sample=1, method=right)
+            assert run.results[0].verdicts["ts"]
             return time.process_time() - start
 
     seconds(10)  # for the imports

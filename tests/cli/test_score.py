@@ -1,9 +1,15 @@
 import json
+from dataclasses import replace
 
 import pytest
 
 import workbench as wb
 from tests.fakes import chat_chunks
+from workbench.cli import app
+
+
+def in_process(*arguments):
+    app(list(map(str, arguments)), standalone_mode=False)
 
 
 @pytest.fixture
@@ -40,21 +46,34 @@ def questions(books, tmp_path):
     return "--dataset", tmp_path / "mine.csv", "--db", books.path
 
 
-@pytest.mark.parametrize(("broken", "status"), [(1, 0), (8, 1)])
-def test_score_fails_only_when_it_is_worse_than_the_baseline_beyond_noise(command, questions, tmp_path, broken, status):
-    (tmp_path / "p.txt").write_text("SELECT 2\n" * broken + "SELECT 1\n" * (8 - broken))
+def test_score_lists_a_broken_question_and_passes_within_noise(command, questions, tmp_path):
+    (tmp_path / "p.txt").write_text("SELECT 2\n" + "SELECT 1\n" * 7)
     done = command("score", *questions, "--pred", tmp_path / "p.txt", "--baseline", "before")
-    assert done.returncode == status, done.stderr
-    assert done.stdout.splitlines()[-broken:] == [f"broken {n}: Question {n}?" for n in range(broken)]
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.splitlines()[-1] == "broken 0: Question 0?"
 
 
-def test_run_takes_a_database_and_a_baseline(command, questions, server):
+def test_score_fails_when_it_is_worse_than_the_baseline_beyond_noise(questions, tmp_path):
+    (tmp_path / "old.txt").write_text("SELECT 1\n" * 8)
+    (tmp_path / "p.txt").write_text("SELECT 2\n" * 8)
+    with pytest.raises(wb.WorkbenchError, match="worse than the baseline"):
+        in_process("score", *questions, "--pred", tmp_path / "p.txt", "--baseline", tmp_path / "old.txt")
+
+
+def test_run_takes_a_database_and_a_baseline(questions, server):
     server.respond = lambda body: (200, chat_chunks("SELECT 2"))
-    done = command("run", *questions, "--model", "openai:any", "--method", "standard", "--baseline", "before")
-    assert "8 broken" in done.stdout, done.stderr
-    assert done.returncode == 1
+    with pytest.raises(wb.WorkbenchError, match="worse than the baseline"):
+        in_process("run", *questions, "--model", "openai:any", "--method", "standard", "--baseline", "before")
 
 
-def test_a_baseline_on_other_examples_is_refused(command, questions, predictions):
-    done = command("score", "--dataset", "teaching", "--pred", predictions, "--baseline", "before")
-    assert "on other examples" in done.stderr
+def test_a_baseline_on_other_examples_is_refused(questions, predictions):
+    with pytest.raises(wb.WorkbenchError, match="on other examples"):
+        in_process("score", "--dataset", "teaching", "--pred", predictions, "--baseline", "before")
+
+
+def test_a_baseline_that_was_judged_by_another_rule_is_scored_again(questions, books, tmp_path, capsys):
+    data = replace(wb.load_dataset(tmp_path / "mine.csv", db=books), rule="spider")
+    (tmp_path / "p.txt").write_text("SELECT 1.0000000000001\n" * 8)
+    wb.run_of_predictions(tmp_path / "p.txt", data, name="old")
+    in_process("score", *questions, "--pred", tmp_path / "p.txt", "--baseline", "old")
+    assert "100.0% in the baseline" in capsys.readouterr().out

@@ -151,7 +151,7 @@ class _Pairing:
         places = defaultdict(list)
         for place, key in enumerate(keys):
             places[key].append(place)
-        pairs = {}
+        pairs: Pairs = {}
         for key in filter(examples.__contains__, places):
             own, asked = places[key], examples[key]
             differ = len({self.entries[place].sql for place in own}) > 1

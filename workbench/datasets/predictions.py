@@ -47,7 +47,7 @@ class Predictions:
 def load_predictions(source: PredictionSource, dataset: Dataset) -> Predictions:
     """`FILE#NAME` picks one of several systems in a file."""
     if not isinstance(source, str | os.PathLike):
-        content = source.to_dict("records") if hasattr(source, "columns") else source  # type: ignore[attr-defined]
+        content = source.to_dict("records") if hasattr(source, "columns") else source  # type: ignore[union-attr]
         entries = entries_of_json(dict(content) if isinstance(content, Mapping) else list(content), "The list")
         return _predictions("predictions", entries, dataset, "The list")
     path, system = file_and_system(source)

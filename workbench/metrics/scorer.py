@@ -56,7 +56,7 @@ class Scorer:
         self.timeout = time_limit(rule, timeout)
         self._rules = {"ex": rule} if {"ex", "ts"} & set(metrics) else {}
         self._rules |= {"ex_strict": STRICT.name} if "ex_strict" in metrics else {}
-        self._outline = lru_cache(1024)(lambda sql: outline(sql, schema))
+        self._outline = lru_cache(1024)(lambda sql: outline(sql, schema) if schema else None)
         self._suite_lock = threading.Lock()
 
     @classmethod
