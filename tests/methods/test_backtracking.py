@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import workbench as wb
+from workbench.methods.grounded.switches import Switches
 from tests.fakes import Scripted
 from workbench.models import Token
 
@@ -60,11 +61,11 @@ def test_otherwise_the_model_writes_again_from_an_earlier_place(books, written, 
     assert (model.requests[1].begun, answer.sql) == (begun, begun + rest)
 
 
-def test_what_a_backtrack_wrote_has_no_probability(books):
+def test_the_reply_stays_unedited_and_the_backtrack_stands_beside_it(books):
     tokens = tuple(Token(text, -0.1) for text in ("SELECT", " book", ".name", " FROM", " book", f" {JOIN}", "\n"))
     answer, _ = grounded(books, wb.Reply("".join(token.text for token in tokens), tokens))
-    assert "".join(token.text for token in answer.tokens) == answer.reply
-    assert [token.text for token in answer.tokens if math.isnan(token.logprob)] == [" author"]
+    assert answer.tokens == tokens
+    assert answer.interventions[0].after == answer.sql != answer.reply.strip()
 
 
 def test_a_query_that_cannot_be_mended_is_returned_invalid_and_never_replaced(books):
@@ -110,7 +111,7 @@ def test_each_switch_changes_only_its_own_part(books):
 
 
 def test_with_every_switch_off_it_is_the_published_method(books):
-    switches = dict.fromkeys(vars(grounded(books, "SELECT 1")[0].settings.switches), False)
+    switches = dict.fromkeys(vars(Switches()), False)
     answer, model = grounded(books, "SELECT nope FROM book", **switches)
     published = Scripted("")
     wb.ask(answer.question, books, "qdecomp_intercol", published)

@@ -108,7 +108,7 @@ def test_the_model_rewrites_what_stands_in_other_words(books):
     assert texts(edited) == ["Find the authors from Peru.", "Name the Peruvian authors."]
     assert (edited.question, edited.sql, edited.problems) == ("Name the Peruvian authors.", new_sql, [])
     assert model.requests[1].prompt.endswith("Step after: Find the authors from Peru.\nNew question:")
-    assert [each.purpose for each in edited.exchanges] == ["Carry the edit", "Answer"]
+    assert [each.stage for each in edited.exchanges] == ["edit", "draft"]
 
 
 @pytest.mark.parametrize(

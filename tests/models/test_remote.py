@@ -19,7 +19,7 @@ import workbench as wb
 from tests.fakes import SMALL_MODEL, ScriptedServer, chat_chunks
 from workbench.errors import ContextWindowError, Stopped
 from workbench.models import Token, load_model
-from workbench.models.chat import ThinkingStream
+from workbench.models.thinking import ThinkingStream
 from workbench.models.streaming import ReplyStream
 
 REQUEST = wb.Request("Question?\n", 50, ("\n\n", "\n### Question"))
@@ -292,14 +292,14 @@ def cutting(window, kept, **more):
     """Like Ollama, it reads only `kept` tokens of a prompt that is over its window. Here a character is a token."""
 
     def respond(body):
-        size = len(body["messages"][0]["content"])
+        size = len(body["messages"][-1]["content"])
         return with_usage(chat_chunks("SELECT 1"), size if size <= window else kept, 2, **more)
 
     return respond
 
 
 def of_size(size):
-    return wb.Request(("customers " * size)[: size - 2], instruction="I")
+    return wb.Request(("customers " * size)[:size])
 
 
 @pytest.mark.parametrize(

@@ -69,6 +69,7 @@ def test_a_run_store_opens_with_its_labels_and_ratings(expected):
     assert [list(own.values()) for own in wb.CaptionSet(expected["captions"]).ratings().values()] == [
         ["full consistency"]
     ]
+    assert wb.CaptionSet(expected["captions"]).frame()["copy"].any()
     assert set(wb.list_runs()["id"]) >= {expected["run"], expected["captions"]}
 
 

@@ -67,7 +67,7 @@ def test_a_results_file_holds_no_question_prompt_or_path_and_reads_back(run, tmp
     assert not [e for e in DATA if e.question in text or (e.index % 2 and e.sql in text)]
     assert "Thus" not in text and str(DATA.path.parent) not in text
     loaded = wb.load_run(tmp_path / "results/run.json")
-    assert (loaded.id, loaded.results) == (run.id, tuple(replace(r, prompt="", reply="") for r in run.results))
+    assert (loaded.id, loaded.results) == (run.id, run.results)
 
 
 def test_a_results_file_reads_without_its_data_set(tmp_path, command):
@@ -81,7 +81,7 @@ def test_a_results_file_reads_without_its_data_set(tmp_path, command):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"version": 3}, "newer workbench"), ({"results": [{}]}, "damaged"), ({"format": 1}, "not a")],
+    [({"version": 4}, "newer workbench"), ({"results": [{}]}, "damaged"), ({"format": 1}, "not a")],
 )
 def test_a_results_file_that_cannot_be_read(run, tmp_path, change, message):
     run.export(tmp_path / "run.json")
