@@ -7,10 +7,10 @@ import sacrebleu
 from scipy import stats
 
 import workbench as wb
-from workbench.methods.transcript import Transcript
 from tests.fakes import SMALL_MODEL, Scripted, chat_chunks
 from workbench.captioning.metrics import MetricModels
 from workbench.captioning.refining import refine
+from workbench.methods.transcript import Transcript
 from workbench.metrics.statistics import fleiss_kappa
 from workbench.models import load_model
 

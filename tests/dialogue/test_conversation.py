@@ -53,7 +53,11 @@ def test_the_state_is_read_from_the_tree_and_shown_to_the_next_turn(books):
 
 def test_a_new_topic_lets_go_and_a_failed_turn_changes_nothing(books):
     model = sure(
-        "SELECT title FROM book WHERE year = 2011", "SELECT * FROM author", "SELECT oops", *["I cannot say."] * 3, "SELECT 1"
+        "SELECT title FROM book WHERE year = 2011",
+        "SELECT * FROM author",
+        "SELECT oops",
+        *["I cannot say."] * 3,
+        "SELECT 1",
     )
     chat = wb.Conversation(books, model)
     chat.say("Books of 2011?")

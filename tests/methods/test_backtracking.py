@@ -1,12 +1,10 @@
-import math
-
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import workbench as wb
-from workbench.methods.grounded.switches import Switches
 from tests.fakes import Scripted
+from workbench.methods.grounded.switches import Switches
 from workbench.models import Token
 
 JOIN = "JOIN author ON book.author_id = author.author_id"

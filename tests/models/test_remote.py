@@ -19,8 +19,8 @@ import workbench as wb
 from tests.fakes import SMALL_MODEL, ScriptedServer, chat_chunks
 from workbench.errors import ContextWindowError, Stopped
 from workbench.models import Token, load_model
-from workbench.models.thinking import ThinkingStream
 from workbench.models.streaming import ReplyStream
+from workbench.models.thinking import ThinkingStream
 
 REQUEST = wb.Request("Question?\n", 50, ("\n\n", "\n### Question"))
 

@@ -34,10 +34,11 @@ def run(
     selection: Annotated[str | None, typer.Option(help="random, G1, G2, G3 or file.py:function.")] = None,
     metrics: Annotated[str | None, typer.Option(help="Further metrics, as NAME,file.py:function.")] = None,
     fresh: Annotated[bool, typer.Option("--fresh", help="Ask the model again, as a run of its own.")] = False,
+    recheck: Annotated[bool, typer.Option(help="Call your own functions again on the stored examples.")] = True,
     name: Annotated[str | None, typer.Option(help="A name for the run, which serves wherever its id does.")] = None,
     model: Annotated[str | None, typer.Option(help="hf:<hub id or folder> or openai:<name>.")] = None,
     shots: Annotated[int | None, typer.Option(help="By default 4 for questions.")] = None,
-    schema_format: Annotated[str | None, typer.Option(help="api_docs or create_table.")] = None,
+    schema_format: Annotated[str | None, typer.Option(help="api_docs, create_table or m_schema.")] = None,
     seed: Annotated[int | None, typer.Option(help="Draws the demonstrations; by default 0.")] = None,
     pool: Annotated[str | None, typer.Option(help="A data set whose train split gives the demonstrations.")] = None,
     more: Annotated[list[str] | None, typer.Option("--set", help="Any other setting, as NAME=WORD or JSON.")] = None,
@@ -93,7 +94,7 @@ def run(
         "tokens_per_minute": tokens_per_minute,
     }
     with _cluster(scheduler) as executor:
-        runs = sweep.run(workers, executor=executor, fresh=fresh, **limits).runs()
+        runs = sweep.run(workers, executor=executor, fresh=fresh, recheck=recheck, **limits).runs()
     if name and runs[0]:
         name_run(runs[0], name)
         runs = sweep.runs()

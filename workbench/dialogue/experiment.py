@@ -49,7 +49,7 @@ def _experiment(data: Dataset, sample: int | None, sample_seed: int, model: Mode
         first = turn = conversation.say(example.question, watch=watch)
 
         def is_right(sql: str | None) -> bool:
-            return judge_query(example.sql, sql, conversation.db, "official").correct
+            return judge_query(example.sql, sql, conversation.db, data.rule).correct
 
         if first.clarification:
             # The simulated user knows the gold query, which makes this an upper bound.
@@ -60,7 +60,7 @@ def _experiment(data: Dataset, sample: int | None, sample_seed: int, model: Mode
             "asked": first.clarification is not None,
             "ex_before": int(is_right(first.sql)),
         }
-        return judge.result(example, turn.sql, details, **traced(turn.trace))
+        return judge.result(example, turn.sql, details, watch=watch, **traced(turn.trace))
 
     named = {
         **dataset_settings(data),

@@ -7,7 +7,9 @@ from functools import cached_property
 from sqlglot import exp
 
 from workbench.datasets import Dataset
+from workbench.datasets.predictions import Prediction
 from workbench.methods.stages import result_key
+from workbench.metrics.scorer import Scorer
 from workbench.metrics.verdicts import Expected, as_executed
 from workbench.runs.result import Result
 from workbench.sql.columns import columns_used, tables_used
@@ -24,7 +26,7 @@ class Candidates:
 
     def is_right(self, sql: str | None) -> bool:
         if sql not in self._verdicts:
-            self._verdicts[sql] = any(gold.judge(as_executed(sql, self._rule)) for gold in self._expected)
+            self._verdicts[sql] = self._judged(sql or "")
         return self._verdicts[sql]
 
     def result_of(self, sql: str) -> int | None:
@@ -53,6 +55,12 @@ class Candidates:
     def gold_columns(self) -> set[tuple[str, str]]:
         used = columns_used(self._trees[0], self._db.schema.names) if self._trees else ()
         return {(table.lower(), column.lower()) for table, column in used if column != "*"}
+
+    def _judged(self, sql: str) -> bool:
+        if self._example.gold_tables:
+            (score,) = Scorer(self._db, None, self._rule, ["ex"]).scores([(self._example, Prediction(sql))])
+            return score.verdicts["ex"].correct
+        return any(gold.judge(as_executed(sql, self._rule)) for gold in self._expected)
 
     @cached_property
     def _expected(self) -> list[Expected]:

@@ -50,7 +50,7 @@ def correct_gold(dataset: Dataset, index: int, sql: str | Sequence[str] | None) 
 def with_corrected_golds(dataset: Dataset) -> Dataset:
     golds = corrected_golds(dataset)
     examples = (
-        replace(example, sql=golds[example.index][0], other_golds=golds[example.index][1:])
+        replace(example, sql=golds[example.index][0], other_golds=golds[example.index][1:], gold_tables=())
         if example.index in golds
         else example
         for example in dataset
@@ -77,7 +77,7 @@ def rescore(run: Run) -> pd.DataFrame:
             changed = [index for index in before if before[index] != after[index]]
             rows[metric] = 100 * fmean(before.values()), 100 * fmean(after.values()), changed
     table = pd.DataFrame.from_dict(rows, orient="index", columns=["original", "corrected", "changed"])
-    return table.rename_axis(columns=RULES[data.rule])
+    return table.rename_axis(columns=RULES[data.rule].title)
 
 
 def _file(dataset: Dataset) -> Path:

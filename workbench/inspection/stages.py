@@ -9,12 +9,10 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from workbench.arguments import NotNegative, checked
-from workbench.datasets import Dataset
 from workbench.errors import DatasetError, InputError
 from workbench.inspection.candidates import Candidates
 from workbench.inspection.stage_outputs import StageOutput, stage_order, stage_outputs
 from workbench.runs.loading import load_run
-from workbench.runs.result import Result
 from workbench.runs.run import Run
 from workbench.sweeps.frames import Table
 
@@ -114,18 +112,14 @@ def loss_of(judge: Candidates, outputs: Mapping[str, StageOutput]) -> Loss | Non
     return Loss(name, f"No query is right, from {name} on.")
 
 
-def example_stages(result: Result, data: Dataset, rule: str) -> tuple[Candidates, dict[str, StageOutput]]:
-    return Candidates(data, result, rule), stage_outputs(result)
-
-
 def _examples(run: RunLike) -> tuple[Run, list[tuple[Candidates, dict[str, StageOutput]]]]:
     """Those with a verdict by execution."""
     run = run if isinstance(run, Run) else load_run(run)
-    data, rule = run.dataset(), run.settings.get("rule", "spider")
+    data = run.dataset()
     results = [each for each in run.results if "ex" in each.verdicts and data[each.index].db_id in data.database_paths]
     if not results:
         raise DatasetError(f"Run {run.id} has no query that was judged by execution. {data.notice}".strip())
-    return run, [example_stages(result, data, rule) for result in results]
+    return run, [(Candidates(data, result, data.rule), stage_outputs(result)) for result in results]
 
 
 def _has_a_right_one(judge: Candidates, outputs: Mapping[str, StageOutput], name: str, before: bool) -> bool:

@@ -78,6 +78,8 @@ def _others(task: Task, pool: Dataset, positions: Iterable[int]) -> Iterator[Exa
 
 @lru_cache(maxsize=512)
 def _annotated(example: Example, pool: Dataset, seed: int) -> Demonstration | None:
+    if not example.sql:
+        return None
     try:
         made = annotate(example.question, example.sql, pool.database(example.db_id), seed, example.steps)
         edited = tuple(Step(*step) for step in example.edited_steps)

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from workbench.datasets import Example
+from workbench.datasets.predictions import Prediction
 from workbench.errors import DatasetError
 from workbench.methods.trace import LAST_STAGE, Call, Event, Note, ToolUse, Trace, as_json
 from workbench.methods.transcript import MAX_EVENTS
@@ -17,9 +19,13 @@ _TOOL_STAGE = "exploring"
 _COUNTS = {"prompt_tokens": "input_tokens", "completion_tokens": "output_tokens"}
 
 
-def imported(record: Mapping[str, Any], where: str) -> dict[str, Any]:
-    """The fields of a Result. `where` names the record in an error."""
-    record = as_json(record)
+def imported(prediction: Prediction, example: Example) -> dict[str, Any]:
+    """The fields of a Result. There are none if the record only repeats the query and the example."""
+    record = {
+        name: value for name, value in as_json(prediction.record).items() if _is_news(name, value, prediction, example)
+    }
+    if not record:
+        return {}
     try:
         notes, messages = (_objects(record, name) for name in ("trace", "messages"))
         trace = Trace([*_chat(messages), *(event for note in notes for event in _noted(note))])
@@ -31,11 +37,17 @@ def imported(record: Mapping[str, Any], where: str) -> dict[str, Any]:
             fields |= dict.fromkeys(_COUNTS)
     except (LookupError, TypeError, AttributeError, ValueError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
-        raise DatasetError(f"The trace of {where} cannot be read: {cause}.") from None
+        raise DatasetError(f"The trace of example {example.index} cannot be read: {cause}.") from None
     own = {name: value for name, value in record.items() if name not in ("trace", "messages", "usage", "seconds")}
     if cost := _number(record.get("usage") or {}, "cost") or sum(_number(note, "cost") for note in notes):
         own.setdefault("cost", cost)
     return fields | {"given": own}
+
+
+def _is_news(name: str, value: Any, prediction: Prediction, example: Example) -> bool:
+    if isinstance(value, str) and value.strip() in (example.question.strip(), example.db_id, prediction.sql):
+        return False
+    return name not in example.fields or str(example.fields[name]) != str(value)
 
 
 def _objects(record: Mapping[str, Any], name: str) -> list[dict[str, Any]]:

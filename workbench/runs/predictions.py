@@ -8,8 +8,10 @@ from collections.abc import Callable, Mapping, Sequence
 from workbench.datasets import Dataset, load_dataset
 from workbench.datasets.predictions import Prediction, PredictionSource, load_predictions
 from workbench.errors import DatasetError
+from workbench.methods.trace import as_json
 from workbench.metrics.measures import Metrics
 from workbench.models import Watch
+from workbench.runs.imported import imported
 from workbench.runs.judging import Judge
 from workbench.runs.launching import launch
 from workbench.runs.result import Result
@@ -30,7 +32,7 @@ def run_of_predictions(
     """Judge a file, a folder or a list of predictions, and store it as a run.
 
     The same predictions give the same run, with its labels. It covers the questions that have a prediction and a
-    database. A result file needs no database.
+    database. A result file needs no database. A record's `trace` or `messages`, its usage and your own fields are kept.
     """
     data = dataset if isinstance(dataset, Dataset) else load_dataset(dataset)
     given, judge = load_predictions(path, data), Judge(data)
@@ -43,12 +45,16 @@ def run_of_predictions(
     if set(judged) != usual:
         settings.pop("covers", None)
         settings["answers"] = [len(judged), len(data) - len(data.set_aside)]
+    extras = {index: imported(predictions[index], data[index]) for index in judged}
+    if any(extras.values()):
+        settings["records"] = _hashed([as_json(predictions[index].record) for index in judged])
     for notice in given.notices:
         (watch or Watch()).on_notice(notice)
 
     def solve(index: int, earlier: Sequence[Result], watch: Watch) -> Result:
         sql, table = predictions[index].sql or None, predictions[index].table
-        return judge.result(data[index], sql, {} if table is None else {"is_table": True}, watch=watch, table=table)
+        details = {} if table is None else {"is_table": True}
+        return judge.result(data[index], sql, details, watch=watch, table=table, **extras[index])
 
     experiment = Experiment("predictions", settings, [[index] for index in judged], solve, str(data.path))
     return launch(experiment, data, 1, watch, on_progress, metrics=metrics, name=name)
@@ -60,4 +66,8 @@ def _digest(predictions: Mapping[int, Prediction], data: Dataset) -> str:
             return None if data[index].db_id in data.database_paths else ""
         return prediction.sql if prediction.table is None else [prediction.sql, prediction.table]
 
-    return hashlib.sha256(json.dumps([content(example.index) for example in data]).encode()).hexdigest()[:16]
+    return _hashed([content(example.index) for example in data])
+
+
+def _hashed(content: object) -> str:
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]

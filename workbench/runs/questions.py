@@ -93,7 +93,7 @@ def question_experiment(
     def solve(index: int, earlier: Sequence[Result], watch: Watch) -> Result:
         answer = ask_example(data, data[index], model, settings, watch)
         shown = [pool_index.get((each.db.name, each.question)) for each in answer.demonstrations]
-        result = result_of(answer, data[index], judge, demonstrations=shown)
+        result = result_of(answer, data[index], judge, watch, demonstrations=shown)
         return replace(result, evidence=answer.task.evidence) if isinstance(settings.get("evidence"), str) else result
 
     chains = [[example.index] for example in examples]
@@ -105,12 +105,13 @@ def ask_example(data: Dataset, example: Example, model: Model, settings: Keyword
     return ask(example.question, data.database(example.db_id), model=model, watch=watch, **options)
 
 
-def result_of(answer: Answer, example: Example, judge: Judge, **details: Any) -> Result:
+def result_of(answer: Answer, example: Example, judge: Judge, watch: Watch | None = None, **details: Any) -> Result:
     return judge.result(
         example,
         answer.sql,
         {"cut_off": answer.cut_off, "interventions": [each.kind for each in answer.interventions], **details},
         steps=tuple(StoredStep(step.question, tuple(step.columns), step.sql) for step in answer.steps),
+        watch=watch,
         **traced(answer.trace),
     )
 

@@ -119,6 +119,8 @@ class Run(Drawable):
             {"index": result.index, **result.details, **result.verdicts, **{n: getattr(result, n) for n in names}}
             for result in self.results
         ]
+        for row, result in zip(rows, self.results, strict=True):
+            row |= {f"given {name}" if name in row else name: value for name, value in result.given.items()}
         frame = pd.DataFrame(rows, columns=None if rows else ["index", *names])
         frame.attrs = dict([*self.settings.items(), ("dataset_path", self.dataset_path)])
         return frame

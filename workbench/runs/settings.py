@@ -2,12 +2,11 @@
 
 import hashlib
 from collections.abc import Mapping
-from numbers import Integral
 from typing import Any
 
+from workbench.arguments import checked
 from workbench.datasets import Dataset
 from workbench.datasets.finding import described
-from workbench.errors import InputError
 from workbench.methods.grounded.switches import changes_in_words
 from workbench.metrics.rules import rule_in
 from workbench.models import Model, Request
@@ -35,10 +34,9 @@ def dataset_settings(dataset: Dataset) -> dict[str, Any]:
     return named | ({"covers": [covered, len(dataset)]} if 0 < covered < len(dataset) else {})
 
 
-def sample_settings(sample: object, seed: object) -> dict[str, int]:
-    if not isinstance(sample, Integral | None) or not isinstance(seed, Integral):
-        raise InputError(f"sample and sample_seed are whole numbers, not {sample!r} and {seed!r}.")
-    return {} if sample is None else {"sample": int(sample), "sample_seed": int(seed)}
+def sample_settings(sample: Any, seed: Any) -> dict[str, int]:
+    sample, seed = checked("sample", sample, int | None), checked("sample_seed", seed, int)
+    return {} if sample is None else {"sample": sample, "sample_seed": seed}
 
 
 def model_settings(model: Model) -> dict[str, str]:

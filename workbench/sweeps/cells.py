@@ -15,6 +15,7 @@ from workbench.datasets.load import file_of
 from workbench.dialogue.experiment import DIALOGUES
 from workbench.errors import DatasetError, check_choice
 from workbench.metrics.measures import Metric
+from workbench.metrics.rules import rule_in
 from workbench.models import Model, load_model
 from workbench.runs.identity import identity
 from workbench.runs.kinds import Keywords, Kind
@@ -135,6 +136,7 @@ class Cell:
     def _is_now(self, settings: Mapping[str, Any]) -> bool:
         return not self.is_present or (
             ("databases" not in settings or settings["databases"] == self.data.database_fingerprint())
+            and ("databases" not in settings or rule_in(settings) == self.data.rule)
             and settings.get("made_with", {}) == self.about.made_with(self.data, self.settings)
         )
 

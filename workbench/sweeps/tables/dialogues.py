@@ -17,6 +17,7 @@ def match(row: Row, rows: Sequence[Row]) -> Figures:
     if not row.frames:
         return {}
     frame = row.frames[0]
+    frame = frame if "em" in frame else frame.assign(em=float("nan"))  # only Spider's sets report it
     whole = frame.groupby("dialogue")[["em", "ex"]].min()
     return {
         "turns": len(frame),
