@@ -5,6 +5,7 @@ import pytest
 
 import workbench as wb
 from tests.runs.scripted import DATA, Scripted
+from workbench.diagnosis.causes import family_of
 
 MISTAKES = {
     0: ("SELECT count(*) FROM customer WHERE city = 'denver'", "wrong value"),
@@ -43,6 +44,7 @@ def test_filters_and_the_chart_of_causes(run):
     assert inspection.select(hardness="medium", db_id="language_school") == [15, 16]
     assert inspection.select("all", text="FRANCE teachers") == [12]
     assert dict(inspection.frame()[["index", "cause"]].values) == {i: cause for i, (_, cause) in MISTAKES.items()}
+    assert inspection.select(cause=family_of("missing condition")) == [0, 1, 16]
     (axes,) = wb.plot_causes(inspection.count_causes()).axes
     assert [bar.get_width() for bar in axes.patches] == [2, 1, 1, 1, 1]
     assert axes.get_yticklabels()[0].get_text() == "missing condition"
@@ -87,12 +89,25 @@ def test_systems_that_agree_cast_doubt_on_the_gold_and_runs_can_be_compared(run,
     assert (comparison.fixed, comparison.broken) == ((2,), (0, 12, 14, 15, 16))
 
 
+def test_prediction_files_of_one_name_get_titles_that_differ_and_stay(tmp_path):
+    def opened(folder, sql):
+        (tmp_path / folder).mkdir(exist_ok=True)
+        return run_with(tmp_path / folder, {0: sql}, "predictions")
+
+    runs = [opened("a", "SELECT 1"), opened("b", "SELECT 2"), opened("b", "SELECT 3")]
+    assert [run.title for run in runs[:2]] == ["predictions, teaching dev", "b/predictions, teaching dev"]
+    assert len({run.title for run in runs}) == 3
+    wb.delete_run(runs[0])
+    assert opened("c", "SELECT 2").id == runs[1].id
+
+
 def test_bad_input_is_named(run):
     inspection = wb.Inspection(run)
     for message, action in {
         "index 99": lambda: inspection.case(99),
         "10,000 characters": lambda: inspection.label(0, note="x" * 10_001),
         "show is one of": lambda: inspection.select("bad"),
+        "not a filter": lambda: inspection.select(colour="red"),
         "'em' cannot say": lambda: wb.Inspection(run, "em"),
         "No stored runs": lambda: wb.Inspection("nothing"),
     }.items():

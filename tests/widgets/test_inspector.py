@@ -1,13 +1,18 @@
 import json
+import operator
+import re
 import threading
+from contextlib import nullcontext
 from html.parser import HTMLParser
 
 import ipywidgets
 import pytest
 
 import workbench as wb
+from tests.runs.conftest import suites_built_once  # noqa: F401
 from tests.runs.scripted import Scripted
-from tests.widgets.acting import do, python_of, settle, start, until
+from tests.widgets.acting import do, python_of, settle, start, text_of, until
+from workbench.diagnosis.causes import family_of
 
 MARKUP = "<script>alert(1)</script><img src=x>"
 
@@ -32,6 +37,8 @@ def label(inspector, index, **parts):
 @pytest.fixture
 def opened(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    # Starting a process for each inspector takes seconds. The browser tests and tests/inspection use the real one.
+    monkeypatch.setattr("workbench.inspection.inspection.other_process", lambda: nullcontext(operator.call))
     inspectors = []
 
     def open_on(*arguments, **options):
@@ -95,7 +102,7 @@ def test_saving_a_proof_exporting_and_the_same_in_python(opened, odd_run, tmp_pa
 def test_a_file_that_cannot_be_opened_leaves_the_run_on_show(opened, odd_run):
     inspector = opened(odd_run)
     text = do(inspector, "file", path="p.txt", dataset="teaching", split="dev")
-    assert "15 predictions, but teaching dev has 24" in text and "15 of 15 wrong" in text
+    assert text.index("Split") < text.index("15 predictions, but teaching dev has 24") < text.index("15 of 15 wrong")
     assert "name its data set" in do(inspector, "file", path="p.txt", dataset="", split="dev")
 
 
@@ -129,7 +136,7 @@ def predicted(tmp_path):
 
 
 @pytest.mark.slow
-def test_the_run_and_the_example_are_traits(predicted):
+def test_the_run_and_the_example_are_traits(opened, predicted):
     first, second = predicted("a.txt", {2: "SELECT 2", 5: "SELECT 5"}), predicted("b.txt", {7: "SELECT 7"})
     inspector, slider, heard = wb.Inspector(first), ipywidgets.IntSlider(), []
     ipywidgets.link((inspector, "example"), (slider, "value"))
@@ -152,7 +159,7 @@ def test_the_run_and_the_example_are_traits(predicted):
 def test_a_file_goes_on_loading_while_examples_are_opened(opened, predicted, monkeypatch):
     inspector, gate = opened(predicted("a.txt", {2: "SELECT 2", 5: "SELECT 5"})), threading.Event()
     later = predicted("b.txt", {7: "SELECT 7"})
-    monkeypatch.setattr("workbench.widgets.inspector.panel.load_run", lambda path: gate.wait(60) and later)
+    monkeypatch.setattr("workbench.widgets.inspector.run_chooser.load_run", lambda path: gate.wait(60) and later)
     start(inspector, "file", path="b.json")
     start(inspector, "open", 5)
     until(lambda: inspector.panel.case.example.index == 5)
@@ -174,8 +181,8 @@ def test_labels_follow_a_prediction_file_that_is_renamed(opened, predicted):
 
 def test_a_note_that_cannot_be_stored_stays_on_the_screen_and_says_so(opened, predicted, tmp_path, monkeypatch):
     inspector = opened(predicted("a.txt", {2: "SELECT 2"}))
-    with monkeypatch.context() as full_disk:
-        full_disk.setattr("workbench.inspection.inspection.save_label", lambda *_: tmp_path.read_text())
+    with monkeypatch.context() as unwritable:
+        unwritable.setattr("workbench.runs.connection.store_path", lambda: tmp_path)
         assert "Note · not stored Mine" in label(inspector, 2, note="Mine")
     assert "Note · saved Mine" in label(inspector, 2, cause="other")
 
@@ -184,7 +191,8 @@ def test_a_note_that_cannot_be_stored_stays_on_the_screen_and_says_so(opened, pr
 def test_a_comparison_shows_both_runs_queries(opened, predicted):
     earlier = predicted("a.txt", {2: "SELECT 'earlier'"})
     inspector = opened(predicted("b.txt", {7: "SELECT 7"}))
-    do(inspector, "compare", compare=earlier.id)
+    text = do(inspector, "compare", compare=earlier.id)
+    assert "No clear difference from a, teaching dev. 95.8% right against 95.8%: 1 fixed, 1 broken." in text
     both = do(inspector, show="fixed").partition("This run")[2]
     assert inspector.example == 2 and both.index("✓ right") < both.index("The other run") < both.index("'earlier'")
 
@@ -205,16 +213,90 @@ def test_a_users_metric_is_shown_and_can_say_what_is_wrong(opened):
 
 
 @pytest.mark.slow
-def test_a_corrected_gold_is_scored_beside_the_original(opened, predicted):
-    inspector = opened(predicted("a.txt", {2: "SELECT 2"}))
-    assert (
-        "no such column" in do(inspector, "correct_gold", 2, sql="SELECT nope")
-        and "SELECT nope" in inspector.panel.html
-    )
+def test_the_screen_follows_a_corrected_gold(opened, predicted):
+    inspector = opened(predicted("a.txt", {2: "SELECT 2", 5: "SELECT 5"}))
+    text = do(inspector, "correct_gold", 2, sql="SELECT nope")
+    assert text.index("SELECT nope") < text.index("Save and rescore") < text.index("no such column")
     text = do(inspector, "correct_gold", 2, sql="SELECT 1 + 1")
-    assert "1 of 24 wrong" in text and "ex_strict 95.8% → 100.0%" in text and "verdict changes" in text
-    assert "→ 100.0%" in settle(opened(inspector.run))
-    assert "→ 100.0%" not in do(inspector, "restore_gold", 2) and "SELECT 1 + 1" in inspector.panel.html
+    for words in ("1 of 24 wrong", "strict mode 91.7% → 95.8%", "#2 ✓ right", "1 example ", "changes to right"):
+        assert words in text
+    names = {}
+    exec(python_of(inspector), names)
+    assert names["diagnosis"] == inspector.panel.case.diagnosis
+    assert opened(inspector.run).example == 5
+    assert "#2 ✗ wrong" in do(inspector, "restore_gold", 2)
+    assert "SELECT 1 + 1" in inspector.panel.html
+
+
+@pytest.mark.parametrize(
+    ("answer", "kept"), [("keep_both", "First\nSecond"), ("keep_mine", "Second"), ("keep_stored", "First")]
+)
+def test_a_note_from_another_notebook_is_replaced_only_after_a_question(opened, predicted, answer, kept):
+    inspector = opened(predicted("a.txt", {2: "SELECT 2", 5: "SELECT 5"}))
+    wb.Inspection(inspector.run).label(2, note="First")
+    assert "Note · not stored Second" in label(inspector, 2, note="Second")
+    assert wb.Inspection(inspector.run).labels[2].note == "First"
+    assert "Stored: First Yours: Second" in do(inspector, "step", 1)
+    assert "Stored:" not in do(inspector, answer, f"note {inspector.run.id} 2")
+    assert wb.Inspection(inspector.run).labels[2].note == kept
+
+
+@pytest.mark.slow
+def test_what_another_notebook_stores_appears_unasked(opened, predicted):
+    inspector = opened(predicted("a.txt", {2: "SELECT 2"}))
+    other = wb.Inspection(inspector.run)
+    other.label(2, note="Theirs")
+    other.correct_gold(2, "SELECT 1 + 1")
+    wb.name_run(inspector.run, "baseline")
+    until(lambda: all(words in text_of(inspector) for words in ("saved Theirs", "#2 ✓ right", "baseline (")))
+    assert "Note · saved Theirs, and mine" in label(inspector, 2, note="Theirs, and mine")
+
+
+def test_the_chart_shows_families_that_open_into_causes(opened, predicted):
+    inspection = wb.Inspection(predicted("a.txt", {1: "SELECT name FROM product", 2: "SELECT nope"}))
+    inspection.count_causes()
+    inspector, cause = opened(inspection), inspection.cause(1)
+
+    def bars():
+        return re.findall(r'class="wb-bar.*?data-argument="(.*?)"', inspector.panel.html)
+
+    assert set(bars()) == {family_of(cause), family_of(inspection.cause(2))}
+    assert "1 example " in do(inspector, "cause", family_of(cause))
+    assert bars()[bars().index(family_of(cause)) + 1] == cause
+
+
+def test_the_users_runs_come_first_and_can_be_named_and_found(opened, predicted):
+    first, second = predicted("a.txt", {2: "SELECT 2"}), predicted("b.txt", {7: "SELECT 7"})
+    inspector = opened(first)
+    assert re.findall(r'<option value="(.*?)"', inspector.panel.html)[:2] == [second.id, first.id]
+    do(inspector, "name", first.id, **{f"name {first.id}": "my baseline"})
+    assert wb.load_run("my baseline").id == first.id
+    do(inspector, "run", second.id)
+    assert "No run has those words" in do(inspector, find="nothing like it")
+    do(inspector, "first_match", find="BASELINE my")
+    assert inspector.run.id == first.id
+
+
+@pytest.mark.parametrize("is_shipped", [True, False])
+def test_a_run_that_is_not_stored_can_be_chosen_again(opened, predicted, is_shipped):
+    own = predicted("a.txt", {2: "SELECT 2"})
+    unstored = wb.load_run("teaching/qdecomp_intercol") if is_shipped else predicted("b.txt", {7: "SELECT 7"})
+    if not is_shipped:
+        wb.delete_run(unstored)
+    inspector = opened(wb.Inspection(unstored))
+    source = re.search(r'<option value="([^"]*)" selected', inspector.panel.html)[1]
+    do(inspector, "run", run=own.id)
+    assert "broken" in do(inspector, "compare", compare=source)
+    do(inspector, "run", run=source)
+    assert inspector.run.id == unstored.id
+
+
+def test_explain_back_asks_before_it_loads_a_model(opened, predicted, no_live_model):
+    inspector = opened(predicted("a.txt", {2: "SELECT 2"}))
+    start(inspector, "explain")
+    text = until(lambda: "Not now" in text_of(inspector) and text_of(inspector))
+    assert text.index("Explain back") < text.index("loads hf:") < text.index("Results on the database")
+    assert "Not now" not in do(inspector, "decline", "main")
 
 
 def test_evidence_descriptions_and_a_faulty_gold_are_shown(opened, make_database, tmp_path):
@@ -232,8 +314,10 @@ def test_evidence_descriptions_and_a_faulty_gold_are_shown(opened, make_database
     (tmp_path / "p.txt").write_text("SELECT c FROM t WHERE c = 'Oslo'")
     inspector = opened(wb.run_of_predictions("p.txt", tmp_path))
     text = do(inspector, "metric", metric="ex")
-    assert all(words in text for words in ("Evidence: A town is c.", "t.c The town", "⚑ Doubtful", "BIRD's rule"))
-    assert "Counter-example" not in text and "0.0% → 100.0%" in do(inspector, "correct_gold", 0)
+    for words in ("Evidence: A town is c.", "t.c The town", "⚑ Doubtful", "BIRD's rule"):
+        assert words in text
+    assert "Counter-example" not in text
+    assert "0.0% → 100.0%" in do(inspector, "correct_gold", 0)
 
     model = Scripted()
     model.complete = lambda request, watch: wb.Reply(

@@ -86,8 +86,8 @@ def test_the_studio(lab, shut):
 
 def test_the_inspector(lab, shut):
     code = """
-import workbench.widgets.inspector.panel as panel
-panel.run_of_predictions = held(panel.run_of_predictions)
+import workbench.widgets.inspector.run_chooser as chooser
+chooser.run_of_predictions = held(chooser.run_of_predictions)
 golds = [each.sql for each in wb.load_dataset("teaching")]
 Path("three.txt").write_text("\\n".join(["SELECT 1"] * 3 + golds[3:]))
 Path("one.txt").write_text("\\n".join(["SELECT 1"] + golds[1:]))

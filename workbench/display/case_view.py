@@ -1,6 +1,7 @@
 """One example as HTML, for the widget and for the report."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from markupsafe import Markup
@@ -12,13 +13,17 @@ from workbench.diagnosis.counterexamples import NONE_FOUND
 from workbench.diagnosis.query_difference import differing_spans
 from workbench.display.code import loading_code
 from workbench.display.rendering import highlighted, render
-from workbench.inspection.inspection import Case, Inspection
+from workbench.inspection.case import Case
+from workbench.inspection.inspection import Inspection
 from workbench.runs.run import Run
 from workbench.sql.text import lex, with_line_breaks
 
+# Of an example's evidence, in the widget and in the report. Each has its branch in inspector_evidence.html.
+SECTIONS = ("queries", "steps", "results", "counterexample")
 
-def evidence(inspection: Inspection, case: Case, interactive: bool) -> Markup:
-    """The queries, steps, results and counter-example."""
+
+def evidence(inspection: Inspection, case: Case, interactive: bool) -> dict[str, Markup]:
+    """Each section that has something to show."""
     db = inspection.dataset.database(case.example.db_id)
     names = db.schema.names
     gold, prediction, repair = (
@@ -33,20 +38,23 @@ def evidence(inspection: Inspection, case: Case, interactive: bool) -> Markup:
         queries[f"Gold {number}"] = highlighted(with_line_breaks(other))
     if repair:
         queries["Repair"] = _marked(repair, differing_spans(repair, prediction, names)[0])
-    return Markup(
-        render(
-            "inspector_evidence.html",
-            case=case,
-            queries=queries,
-            db=db,
-            described=_described(db, gold, prediction),
-            rule=inspection.rule,
-            interactive=interactive,
-            can_continue=interactive and inspection.run.kind == "questions",
-            has_no_proof=case.diagnosis.cause in (CORRECT, INVALID_SQL, NO_SQL, *OF_THE_BENCHMARK),
-            none_found=NONE_FOUND,
-        )
+    if case.original:
+        original = with_line_breaks(";\n".join(case.original.golds))
+        queries["Original gold"] = _marked(original, differing_spans(original, gold, names)[0])
+    draw = partial(
+        render,
+        "inspector_evidence.html",
+        case=case,
+        queries=queries,
+        db=db,
+        described=_described(db, gold, prediction),
+        rule=inspection.rule,
+        interactive=interactive,
+        can_continue=interactive and inspection.run.kind == "questions",
+        has_no_proof=case.diagnosis.cause in (CORRECT, INVALID_SQL, NO_SQL, *OF_THE_BENCHMARK),
+        none_found=NONE_FOUND,
     )
+    return {section: Markup(html) for section in SECTIONS if (html := draw(section=section).strip())}
 
 
 def two_runs(inspection: Inspection, case: Case, other: Run) -> Markup:
@@ -56,7 +64,7 @@ def two_runs(inspection: Inspection, case: Case, other: Run) -> Markup:
     names = inspection.dataset.schema(case.example.db_id).names
     own_spans, their_spans = differing_spans(own, their, names) if own and their else ([], [])
     sides = [
-        ("This run", inspection.run.title, case.correct, _marked(own, own_spans)),
+        ("This run", inspection.title, case.correct, _marked(own, own_spans)),
         ("The other run", other.title, theirs and theirs.verdicts.get(inspection.metric), _marked(their, their_spans)),
     ]
     return Markup(render("two_runs.html", sides=sides))
@@ -64,13 +72,15 @@ def two_runs(inspection: Inspection, case: Case, other: Run) -> Markup:
 
 def python_for(inspection: Inspection, case: Case) -> str:
     mode = f"mode={inspection.rule!r}"
+    golds = f"{case.example.golds!r}  # as you corrected it" if case.original else "example.golds"
     return (
         f"import workbench as wb\n\ndata = {loading_code(inspection.dataset)}\n"
         f"example, db = data[{case.example.index}], data.database({case.example.db_id!r})\n"
+        f"golds = {golds}\n"
         f"prediction = {case.prediction!r}\n"
-        f"diagnosis = wb.diagnose(\n    example.golds, prediction, db, {mode}, "
+        f"diagnosis = wb.diagnose(\n    golds, prediction, db, {mode}, "
         "question=example.question, evidence=example.evidence\n)\n"
-        f"proof = wb.counterexample(example.golds, prediction, db, {mode})"
+        f"proof = wb.counterexample(golds, prediction, db, {mode})"
     )
 
 

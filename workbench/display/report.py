@@ -8,6 +8,7 @@ from workbench.display.case_view import evidence
 from workbench.display.rendering import render, stylesheet
 from workbench.errors import InputError
 from workbench.files import write_text
+from workbench.inspection.filters import by_family
 from workbench.inspection.inspection import Inspection
 from workbench.models import Watch
 
@@ -23,6 +24,7 @@ def export(inspection: Inspection, path: Path, watch: Watch | None = None) -> No
             if done % 10 == 0:
                 watch.on_notice(f"{done:,} of {len(indices):,}")
         inspection.diagnosis(index)
+        inspection.doubts(index)
         if is_page:
             sections.append(_section(inspection, index))
     if not is_page:
@@ -31,7 +33,7 @@ def export(inspection: Inspection, path: Path, watch: Watch | None = None) -> No
     page = render(
         "inspector_report.html",
         inspection=inspection,
-        causes=inspection.count_causes(indices),
+        families=by_family(inspection.count_causes(indices)),
         sections=dict(zip(indices, sections, strict=True)),
         style=Markup(stylesheet("inspector.css")),
     )

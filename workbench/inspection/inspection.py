@@ -1,50 +1,38 @@
 """A run under inspection: why each wrong query is wrong, worked out when first asked for."""
 
-import csv
-import io
-import operator
 import os
+import threading
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from workbench.annotation.steps import Step
-from workbench.database import Database
 from workbench.datasets import Example
-from workbench.diagnosis.causes import CORRECT, OF_THE_BENCHMARK
-from workbench.diagnosis.counterexamples import Counterexample, counterexample
-from workbench.diagnosis.doubts import Doubt, doubts
-from workbench.diagnosis.propagation import Departure, first_departure
-from workbench.diagnosis.repairs import Diagnosis, diagnose
-from workbench.diagnosis.result_difference import ResultDifference, result_difference
+from workbench.diagnosis.doubts import Doubt
+from workbench.diagnosis.propagation import Departure
+from workbench.diagnosis.repairs import Diagnosis
 from workbench.errors import DatasetError, InputError
-from workbench.files import write_text
-from workbench.inspection import corrected_golds
+from workbench.inspection import corrected_golds, filters, table
+from workbench.inspection.case import Case, case_of, departure_of
+from workbench.inspection.findings import Findings
+from workbench.inspection.metrics import MODE_OF, deciding_metrics, metric_titles, with_measures
 from workbench.inspection.other_process import other_process
-from workbench.metrics.measures import Metric, measured, measures_of
+from workbench.inspection.rescoring import Corrections, Rescored
+from workbench.metrics.measures import Metric, measures_of
 from workbench.metrics.rules import RULES, rule_of
 from workbench.metrics.statistics import Comparison, compare_runs, wilson_interval
-from workbench.metrics.verdicts import closest_gold
-from workbench.runs.judging import METRICS
 from workbench.runs.labels import Label, adopt_labels, read_labels, save_label
-from workbench.runs.loading import load_run, other_systems
+from workbench.runs.loading import load_run, other_systems, stored_names
 from workbench.runs.result import Result
 from workbench.runs.run import Run
 from workbench.runs.runner import Progress
+from workbench.runs.settings import title_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
-# The metrics that can say what counts as wrong, and the mode in which each runs a query.
-MODE_OF = {"ex_strict": "strict", "ex": "official", "ts": "official"}
-SHOWN = ("wrong", "right", "all", "doubtful", "labelled")
 _CASES_KEPT = 16
-_COLUMNS = [
-    *("index", "db_id", "hardness", "correct", "cause", "diagnosed_cause", "note", "explanation", "first_wrong_step"),
-    *("doubts", "question", "gold", "prediction", "repaired_sql"),
-]
 
 
 class Accuracy(NamedTuple):
@@ -53,35 +41,12 @@ class Accuracy(NamedTuple):
     interval: tuple[float, float]  # 95%
 
 
-@dataclass(frozen=True)
-class Case:
-    """All that can be said of one example."""
-
-    example: Example
-    earlier_turns: tuple[str, ...]  # of its dialogue
-    prediction: str | None
-    steps: tuple[Step, ...]
-    correct: bool
-    diagnosis: Diagnosis
-    results: ResultDifference
-    counterexample: Counterexample | None
-    departure: Departure | None
-    doubts: tuple[Doubt, ...]
-    measures: Mapping[str, float] = field(default_factory=dict)  # the run's further metrics, such as a user's
-    gold: str = ""  # of the example's gold queries, the one that the results are shown for
-
-
-def deciding_metrics(run: Run) -> list[str]:
-    """Those that can say which of a run's answers are wrong: ours that execute, and a user's that gives 0 or 1."""
-    names = dict.fromkeys(name for result in run.results for name in result.verdicts if name not in METRICS)
-    return [*MODE_OF, *(name for name in names if all(each.verdicts.get(name, 0) in (0, 1) for each in run.results))]
-
-
 class Inspection:
     """A run's answers with their causes, proofs and labels.
 
     `metric` says what counts as wrong: `ex_strict`, `ex`, `ts`, or a metric of your own that gives 0 or 1.
     `others` are systems whose agreement can cast doubt on a gold query; by default, those stored for the same examples.
+    Verdicts and diagnoses follow your corrected gold queries. `run` and `dataset` stay as they are stored.
     """
 
     def __init__(
@@ -92,53 +57,77 @@ class Inspection:
     ) -> None:
         self.run = run if isinstance(run, Run) else load_run(run)
         self.dataset = self.run.dataset()
+        self._measures = measures_of(metric) if callable(metric) else {}
         if callable(metric):
-            self.run, (metric,) = self._measured_by(metric), measures_of(metric)
+            results = (with_measures(result, self._measures, self.dataset) for result in self.run.results)
+            self.run, (metric,) = replace(self.run, results=tuple(results)), self._measures
         if metric not in (deciding := deciding_metrics(self.run)):
             raise InputError(f"{metric!r} cannot say what is wrong. Choose from {', '.join(deciding)}.")
         self.metric, self.mode = metric, MODE_OF.get(metric, "strict")
         self.rule = rule_of(self.mode, self.dataset)
-        own_rule = f"official mode ({RULES[rule_of('official', self.dataset)]})"
-        self.metrics = {name: METRICS.get(name, name).replace("official mode", own_rule) for name in deciding}
-        self._results = {
-            result.index: result
-            for result in self.run.results
-            if metric in result.verdicts and self.dataset[result.index].db_id in self.dataset.database_paths
-        }
-        if not self._results:
+        self.metric_titles = metric_titles(self.run, self.dataset)
+        self.metrics = {name: self.metric_titles[name] for name in deciding}
+        runnable = {example.index for example in self.dataset.runnable}
+        self.indices = [each.index for each in self.run.results if metric in each.verdicts and each.index in runnable]
+        if not self.indices:
             raise DatasetError(f"Run {self.run.id} has no executed query to inspect. {self.dataset.notice}".strip())
-        others = other_systems(self.run) if others is None else others
-        systems = {each.id: self._on_this_data(each) for each in (self.run, *others)}
-        self._systems = {f"{each.title} ({id_[:4]})": _predictions(each) for id_, each in systems.items()}
-        self._by_verdict: dict[str, list[int]] = {"wrong": [], "right": []}
-        for index in self._results:
-            self._by_verdict["right" if self.is_correct(index) else "wrong"].append(index)
-        right = len(self._by_verdict["right"])
-        self.accuracy = Accuracy(right, len(self._results), wilson_interval(right, len(self._results)))
+        self._inspected = frozenset(self.indices)
+        # Two threads that read from the store at once must not leave the older reading behind.
+        self._reading_labels, self._reading_golds = threading.Lock(), threading.Lock()
         adopt_labels(self.run.id, self.run.carried_labels)
-        self.labels = read_labels(self.run.id)
-        self._diagnoses: dict[int, Diagnosis] = {}
-        self._doubts: dict[int, tuple[Doubt, ...]] = {}
-        self._cached_case = lru_cache(_CASES_KEPT)(self._case)
+        self.corrections = Corrections(self.run, self.dataset, {}, self._measures)
+        self.refresh()
+        others = other_systems(self.run) if others is None else list(map(self._on_this_data, others))
+        self.findings = Findings(self.run, self.corrections.dataset, self.rule, others)
+        self._case = lru_cache(_CASES_KEPT)(partial(case_of, self))
+
+    @property
+    def accuracy(self) -> Accuracy:
+        """The number of right answers, the number of all, and the 95% interval."""
+        right, total = sum(map(self.is_correct, self.indices)), len(self.indices)
+        return Accuracy(right, total, wilson_interval(right, total))
+
+    def refresh(self) -> None:
+        """Take in the labels, the corrected golds and the run's name as another notebook may have left them."""
+        self.title = stored_names().get(self.run.id, self.run.name) or title_of(self.run.settings)
+        with self._reading_labels:
+            self.labels = read_labels(self.run.id)
+        with self._reading_golds:
+            if (golds := self.corrected_golds()) != self.corrections.golds:
+                self.corrections = Corrections(self.run, self.dataset, golds, self._measures)
+
+    def result(self, index: int) -> Result:
+        if index not in self._inspected:
+            raise InputError(f"Run {self.run.id} has no executed example with the index {index!r}.")
+        return self.corrections.results[index]
+
+    def example(self, index: int) -> Example:
+        """The example, with your gold query if you have corrected it."""
+        return self.corrections.dataset[self.result(index).index]
 
     def case(self, index: int) -> Case:
-        return self._cached_case(self.result(index).index)
+        return self._case(self.example(index))
 
     def is_correct(self, index: int) -> bool:
         return bool(self.result(index).verdicts[self.metric])
 
     def cause(self, index: int) -> str | None:
         """The user's cause, else the diagnosed one; None for a right answer, and until it has been diagnosed."""
-        if index in self.labels and self.labels[index].cause:
-            return self.labels[index].cause
-        return self._diagnoses[index].cause if index in self._diagnoses and not self.is_correct(index) else None
+        if own := self.labels.get(index, Label()).cause:
+            return own
+        diagnosis = self.findings.diagnoses.known(self.example(index))
+        return diagnosis.cause if diagnosis and not self.is_correct(index) else None
 
-    def label(self, index: int, cause: str | None = None, note: str | None = None) -> None:
-        """Save a cause, a note or both at once. An empty cause gives the diagnosed one back."""
-        index = self.result(index).index
-        saved = save_label(self.run.id, index, cause, note)
-        kept = {other: label for other, label in self.labels.items() if other != index}
-        self.labels = kept if saved == Label() else {**kept, index: saved}
+    def label(
+        self, index: int, cause: str | None = None, note: str | None = None, *, seen: Label | None = None
+    ) -> None:
+        """Save a cause, a note or both at once. An empty cause gives the diagnosed one back.
+
+        `seen` is the label that you started from. With it, text that another notebook has stored since is not replaced.
+        """
+        with self._reading_labels:
+            save_label(self.run.id, self.result(index).index, cause, note, seen)
+            self.labels = read_labels(self.run.id)
 
     def select(
         self,
@@ -148,61 +137,58 @@ class Inspection:
         db_id: str | None = None,
         text: str = "",
         wait: bool = True,
+        **facets: str | None,
     ) -> list[int]:
-        """The indices that pass every filter. Without `wait`, causes and doubts count only as far as they are known."""
-        if show not in SHOWN:
-            raise InputError(f"show is one of {', '.join(SHOWN)}, not {show!r}.")
-        found = list(self._by_verdict.get(show, self._results))
-        if hardness or db_id:
-            details = ((index, self._results[index].details) for index in found)
-            found = [i for i, of in details if hardness in (None, of["hardness"]) and db_id in (None, of["db_id"])]
-        if words := text.casefold().split():
-            found = [index for index in found if all(map(self._searchable(index).__contains__, words))]
-        if show == "labelled":
-            found = [index for index in found if index in self.labels]
-        if show == "doubtful":
-            found = list(filter(self.doubts if wait else self._doubts.get, found))
-        if cause is not None and wait:
-            self.count_causes(found)
-        return found if cause is None else [index for index in found if self.cause(index) == cause]
+        """The indices that pass every filter. `cause` may also be a family of causes.
+
+        Without `wait`, causes and doubts count only as far as they are known.
+        """
+        return filters.select(self, show, cause, text, {"hardness": hardness, "db_id": db_id, **facets}, wait)
 
     def count_causes(self, indices: Sequence[int] | None = None, wait: bool = True) -> dict[str, int]:
         """How many of the examples, by default the wrong ones, have each cause; the most common first."""
         indices = self.select() if indices is None else indices
-        for index in indices if wait else ():
-            if not self.is_correct(index):
+        for index in indices:
+            if wait and not self.is_correct(index):
                 self.diagnosis(index)
         counts = Counter(filter(None, map(self.cause, indices)))
         return dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])))
 
     def survey(self) -> Iterator[Progress]:
         """Find every cause and doubt, wrong answers first, in a process that leaves this one free."""
-        wrong, right = self._by_verdict["wrong"], self._by_verdict["right"]
         with other_process() as call:
-            for done, index in enumerate([*wrong, *right], 1):
-                if done <= len(wrong):
-                    self._diagnosis(index, call)
-                self._doubts_about(index, call)
-                yield Progress(done, 0, len(self._results))
+            for done, index in enumerate(sorted(self.indices, key=self.is_correct), 1):
+                if not self.is_correct(index):
+                    self.findings.diagnoses.get(self.example(index), call)
+                self.findings.doubts.get(self.example(index), call)
+                yield Progress(done, 0, len(self.indices))
 
     def diagnosis(self, index: int) -> Diagnosis:
-        return self._diagnosis(index, operator.call)
+        return self.findings.diagnoses.get(self.example(index))
 
     def doubts(self, index: int) -> tuple[Doubt, ...]:
-        return self._doubts_about(index, operator.call)
+        return tuple(self.findings.doubts.get(self.example(index)))
+
+    def forget(self, index: int) -> None:
+        """Drop an example's stored diagnosis and doubts, so that they are worked out again."""
+        self.findings.diagnoses.forget(self.example(index))
+        self.findings.doubts.forget(self.example(index))
+        self._case.cache_clear()
 
     def departure(self, index: int) -> Departure | None:
         """None for a right answer, and for one that has no steps."""
-        steps = self._steps(index)
-        return first_departure(steps, *self._queries(index)) if steps and not self.is_correct(index) else None
+        return departure_of(self, self.example(index))
 
     def compare(self, earlier: Run) -> Comparison:
-        """What this run fixes and breaks of an earlier one."""
-        return compare_runs(self._on_this_data(earlier).frame(), self.run.frame(), self.metric)
+        """What this run fixes and breaks of an earlier one. Your corrected golds hold for both."""
+        theirs = self.corrections.applied_to(self._on_this_data(earlier))
+        own = replace(self.run, results=tuple(self.corrections.results.values()))
+        return compare_runs(theirs, own, self.metric)
 
     def correct_gold(self, index: int, sql: str | Sequence[str] | None) -> None:
         """Save your own gold query for an example, for every run on this data set. None restores the original."""
         corrected_golds.correct_gold(self.dataset, self.result(index).index, sql)
+        self.refresh()
 
     def corrected_golds(self) -> dict[int, tuple[str, ...]]:
         """Your gold queries, by example."""
@@ -210,106 +196,27 @@ class Inspection:
 
     def rescored(self) -> "pd.DataFrame":
         """Each metric under the original gold queries and under your corrected ones, and the examples that change."""
-        return corrected_golds.rescore(self.run)
-
-    def frame(self, indices: Iterable[int] | None = None) -> "pd.DataFrame":
-        """A row for each example, by default for those that are wrong or labelled. Steps count from 1 here."""
         import pandas as pd
 
-        rows = list(map(self._row, self.worth_reporting() if indices is None else indices))
-        return pd.DataFrame(rows, columns=_COLUMNS).astype({"first_wrong_step": "Int64"})
+        self.refresh()
+        scores = self.corrections.scores
+        frame = pd.DataFrame(list(scores.values()), index=list(scores), columns=list(Rescored._fields))
+        return frame.rename_axis(columns=RULES[self.dataset.rule])
+
+    def frame(self, indices: Iterable[int] | None = None) -> "pd.DataFrame":
+        """A row for each example, by default for those that are wrong, labelled or corrected. Steps count from 1."""
+        return table.frame(self, self.worth_reporting() if indices is None else indices)
 
     def to_csv(self, path: str | os.PathLike[str], indices: Iterable[int] | None = None) -> None:
         """`frame` for a spreadsheet: a `'` goes before any text that it would run as a formula."""
-        rows = list(map(self._row, self.worth_reporting() if indices is None else indices))
-        text = io.StringIO()
-        csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows([_COLUMNS, *(map(_inert, row) for row in rows)])
-        write_text(path, "\ufeff" + text.getvalue())  # without the mark, Excel does not read UTF-8
+        table.write_csv(self, self.worth_reporting() if indices is None else indices, path)
 
     def worth_reporting(self) -> list[int]:
-        return [index for index in self._results if index in self.labels or not self.is_correct(index)]
-
-    def _diagnosis(self, index: int, call: Callable[..., Any]) -> Diagnosis:
-        if index not in self._diagnoses:
-            self._diagnoses.setdefault(index, call(self._told(diagnose, index), self.rule))
-        return self._diagnoses[index]
-
-    def _doubts_about(self, index: int, call: Callable[..., Any]) -> tuple[Doubt, ...]:
-        if index not in self._doubts:
-            systems = {name: each[index] for name, each in self._systems.items() if index in each}
-            self._doubts[index] = tuple(call(self._told(doubts, index), systems, self.rule))
-        return self._doubts[index]
-
-    def _told(self, function: Callable[..., Any], index: int) -> Callable[..., Any]:
-        example, prediction = self.dataset[index], self.result(index).prediction
-        db = self.dataset.database(example.db_id)
-        return partial(function, example.golds, prediction, db, question=example.question, evidence=example.evidence)
-
-    def _measured_by(self, metric: Metric) -> Run:
-        def verdicts(result: Result) -> dict[str, float]:
-            example = self.dataset[result.index]
-            db = self.dataset.database(example.db_id) if example.db_id in self.dataset.database_paths else None
-            return {**result.verdicts, **measured(measures_of(metric), example, result.prediction, db)}
-
-        return replace(self.run, results=tuple(replace(each, verdicts=verdicts(each)) for each in self.run.results))
-
-    def _case(self, index: int) -> Case:
-        gold, prediction, db = self._queries(index)
-        example, diagnosis = self.dataset[index], self.diagnosis(index)
-        is_at_fault = diagnosis.cause not in (CORRECT, *OF_THE_BENCHMARK)
-        return Case(
-            example=example,
-            earlier_turns=tuple(turn.question for turn in self.dataset[index - (example.turn or 0) : index]),
-            prediction=prediction,
-            steps=self._steps(index),
-            correct=self.is_correct(index),
-            diagnosis=diagnosis,
-            results=result_difference(gold, prediction, db, self.rule),
-            counterexample=counterexample(example.golds, prediction, db, mode=self.rule) if is_at_fault else None,
-            departure=self.departure(index),
-            doubts=self.doubts(index),
-            gold=gold,
-            measures={name: value for name, value in self.result(index).verdicts.items() if name not in METRICS},
-        )
-
-    def _row(self, index: int) -> list[Any]:
-        result, example, departure = self.result(index), self.dataset[index], self.departure(index)
-        diagnosis, label = self.diagnosis(index), self.labels.get(index, Label())
-        return [
-            *(index, example.db_id, result.details["hardness"], int(self.is_correct(index))),
-            *(label.cause or diagnosis.cause, diagnosis.cause, label.note, diagnosis.explanation),
-            None if departure is None or departure.step is None else departure.step + 1,
-            "; ".join(doubt.kind for doubt in self.doubts(index)),
-            *(example.question, example.sql, result.prediction, diagnosis.repaired_sql),
-        ]
-
-    def result(self, index: int) -> Result:
-        if index not in self._results:
-            raise InputError(f"Run {self.run.id} has no executed example with the index {index!r}.")
-        return self._results[index]
-
-    def _queries(self, index: int) -> tuple[str, str | None, Database]:
-        prediction, example = self.result(index).prediction, self.dataset[index]
-        db = self.dataset.database(example.db_id)
-        return closest_gold(example.golds, prediction, db, self.rule), prediction, db
-
-    def _steps(self, index: int) -> tuple[Step, ...]:
-        return tuple(Step(*step) for step in self.result(index).steps)
-
-    def _searchable(self, index: int) -> str:
-        example, note = self.dataset[index], self.labels.get(index, Label()).note
-        return f"#{index} {example.question} {example.sql} {self._results[index].prediction or ''} {note}".casefold()
+        """The examples that are wrong, labelled or corrected, here or in another notebook."""
+        self.refresh()
+        return sorted({*self.select("wrong"), *self.select("labelled"), *self.select("corrected")})
 
     def _on_this_data(self, run: Run) -> Run:
         if run.settings["fingerprint"] != self.run.settings["fingerprint"]:
             raise InputError(f"The runs {run.id} and {self.run.id} are on different examples.")
         return run
-
-
-def _predictions(run: Run) -> dict[int, str | None]:
-    return {result.index: result.prediction for result in run.results}
-
-
-def _inert(value: Any) -> Any:
-    is_formula = isinstance(value, str) and (value.lstrip()[:1] in set("=+-@") or value[:1] in set("\t\r"))
-    return f"'{value}" if is_formula else value

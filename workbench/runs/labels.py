@@ -25,17 +25,36 @@ class Label:
     note: str = ""
 
 
+class LabelConflict(InputError):
+    """Saving would lose a cause or a note that was stored from elsewhere. `stored` is its text."""
+
+    def __init__(self, part: str, stored: str) -> None:
+        super().__init__(f"Another {part} has been stored meanwhile: {stored!r:.80}.")
+        self.stored = stored
+
+
 def read_labels(run_id: str) -> dict[int, Label]:
     with transaction() as store:
         return _labels(store, run_id)
 
 
-def save_label(run_id: str, index: int, cause: str | None = None, note: str | None = None) -> Label:
-    """Only what is given changes, so one kernel's note never undoes another's cause."""
-    for name, text in (("cause", cause), ("note", note)):
-        if text is not None and (not isinstance(text, str) or len(text) > MAX_CHARACTERS[name]):
-            raise InputError(f"A {name} is text of at most {MAX_CHARACTERS[name]:,} characters.")
+def save_label(
+    run_id: str, index: int, cause: str | None = None, note: str | None = None, seen: Label | None = None
+) -> Label:
+    """Only what is given changes, so one kernel's note never undoes another's cause.
+
+    `seen` is the label that the writer started from. With it, text that was stored since raises a LabelConflict,
+    unless the new text contains it.
+    """
+    given = {part: text for part, text in (("cause", cause), ("note", note)) if text is not None}
+    for part, text in given.items():
+        if not isinstance(text, str) or len(text) > MAX_CHARACTERS[part]:
+            raise InputError(f"A {part} is text of at most {MAX_CHARACTERS[part]:,} characters.")
     with transaction(write=True) as store:
+        stored = vars(_labels(store, run_id).get(index, Label()))
+        for part, text in given.items():
+            if seen is not None and stored[part] != getattr(seen, part) and stored[part] not in text:
+                raise LabelConflict(part, stored[part])
         for each in _sharing(store, run_id):
             store.execute("INSERT OR IGNORE INTO label (run_id, example) VALUES (?, ?)", (each, index))
             store.execute(

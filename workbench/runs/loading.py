@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from workbench import files
 from workbench.datasets.reading import parse_json, read_text
 from workbench.runs import store
+from workbench.runs.connection import transaction
 from workbench.runs.labels import Label, adopt_labels
 from workbench.runs.result import Result
 from workbench.runs.results_file import is_results, read_results
@@ -23,6 +24,11 @@ class Listed(NamedTuple):
     kind: str
     settings: Mapping[str, Any]
     is_shipped: bool = False
+    name: str = ""
+
+    @property
+    def id(self) -> str:
+        return Run(self.kind, self.settings, 0).id
 
 
 def load_run(source: str | os.PathLike[str]) -> Run:
@@ -59,12 +65,35 @@ def import_results(path: Path) -> Run:
 
 def listed_runs(shipped: bool = True) -> list[Listed]:
     """The stored runs, newest first, then those that ship."""
-    return [*(Listed(*each) for each in store.stored_settings()), *(_shipped_listing() if shipped else ())]
+    names = stored_names()
+    own = [Listed(*each, name=names.get(each[0], "")) for each in store.stored_settings()]
+    return [*own, *_shipped_listing()] if shipped else own
 
 
-def runs_on_offer() -> dict[str, Mapping[str, Any]]:
-    """The settings of each run that predicts SQL, under what `load_run` takes."""
-    return {each.source: each.settings for each in listed_runs() if "databases" in each.settings}
+def stored_names() -> dict[str, str]:
+    """The name of each stored run, by its id. It is empty for a run that has none."""
+    with transaction() as connection:
+        return dict(connection.execute("SELECT id, name FROM run"))
+
+
+def runs_of_sql() -> list[Listed]:
+    """Of `listed_runs`, those that predict SQL."""
+    return [each for each in listed_runs() if "databases" in each.settings]
+
+
+def told_apart(settings: Mapping[str, Any], file: Path) -> dict[str, Any]:
+    """A prediction file's settings, with a title of its own where other predictions have its name already.
+
+    The title starts with the file's folder or, if that is taken too, ends with a part of the predictions' hash.
+    """
+    system, digest = settings["system"], settings["predictions"]
+    stored = [each.settings for each in listed_runs(shipped=False)]
+    namesakes = [each for each in stored if all(each.get(key) == settings[key] for key in ("system", "fingerprint"))]
+    owners = {each.get("shown_as", system): each.get("predictions") for each in namesakes}
+    titles = [system, f"{file.resolve().parent.name}/{system}", f"{system} {digest[:6]}"]
+    own = [title for title, owner in owners.items() if owner == digest]
+    title = next(iter(own + [each for each in titles if each not in owners]), titles[-1])
+    return dict(settings) if title == system else {**settings, "shown_as": title}
 
 
 @cache
@@ -82,8 +111,9 @@ def other_systems(run: Run) -> list[Run]:
         return settings.get("model") or settings.get("system", "")
 
     sources: dict[str, str] = {}
-    for source, settings in runs_on_offer().items():
+    for each in runs_of_sql():
+        settings = each.settings
         is_comparable = settings.get("fingerprint") == run.settings["fingerprint"] and not settings.get("oracle")
         if is_comparable and system(settings) != system(run.settings):
-            sources.setdefault(system(settings), source)
+            sources.setdefault(system(settings), each.source)
     return [load_run(source) for source in list(sources.values())[:MAX_OTHER_SYSTEMS]]

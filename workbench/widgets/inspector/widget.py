@@ -11,7 +11,7 @@ from workbench.errors import InputError
 from workbench.inspection.inspection import Inspection
 from workbench.models import Model
 from workbench.runs.run import Run
-from workbench.widgets.inspector.panel import OPENING, InspectorPanel, as_index, as_run
+from workbench.widgets.inspector.panel import InspectorPanel, as_index, as_run
 from workbench.widgets.panel import State
 from workbench.widgets.studio import Studio
 
@@ -40,13 +40,13 @@ class Inspector(ipywidgets.VBox):
     @property
     def inspection(self) -> Inspection:
         """The run on show, with its diagnoses and labels."""
-        self.panel.background.wait(lane=OPENING)
+        self.panel.background.wait(lane=self.panel.chooser.lane)
         if self.panel.inspection is None:
             raise InputError(self.panel.background.error or "No run is open.")
         return self.panel.inspection
 
     def export(self, path: str | os.PathLike[str]) -> None:
-        """Write the wrong and the labelled examples to a `.csv` file, or to a standalone `.html` report."""
+        """Write the wrong, labelled and corrected examples to a `.csv` file, or to a standalone `.html` report."""
         export(self.inspection, Path(path).expanduser())
 
     def close(self) -> None:
