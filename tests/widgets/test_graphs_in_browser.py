@@ -44,6 +44,25 @@ def test_a_click_on_the_map_opens_that_querys_tree(lab):
     lab.screenshot(explorer, "explorer-retrievers")
 
 
+def test_the_tree_and_the_star_stay_in_view_while_typing(lab):
+    lab.page.set_viewport_size({"width": 1280, "height": 768})
+    explorer = lab.run_code("typing.ipynb", "import workbench as wb; wb.GraphExplorer()")
+    sql, star = explorer.get_by_label("SQL", exact=True), explorer.locator(".wb-star")
+    expect(star).to_be_in_viewport(ratio=1)
+    sql.fill("SELECT 1")  # far from every query of the pool
+    expect(explorer.get_by_role("button", name="Literal 1")).to_be_in_viewport(ratio=1)
+    sql.press_sequentially(" FROM (")
+    expect(explorer).to_contain_text("Showing your last whole query")
+    expect(explorer.get_by_role("button", name="Literal 1")).to_be_in_viewport(ratio=1)
+    expect(star).to_be_in_viewport(ratio=1)
+    expect(star).to_have_text("★")
+    lab.screenshot(lab.page, "explorer-typing")
+    for _ in range(10):
+        explorer.get_by_role("img", name="Map of the pool").press("ArrowLeft")
+    expect(star).to_have_text("★→")
+    expect(star).to_be_in_viewport(ratio=1)
+
+
 def test_two_raters_review_captions_and_get_their_kappa(lab):
     review = lab.run_notebook("07_building_a_caption_set.ipynb")
     review.get_by_role("button", name="Full consistency").click()

@@ -3,7 +3,6 @@
 import operator
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import traitlets
@@ -16,6 +15,7 @@ from workbench.models import Watch
 from workbench.retrieval.atlas import Atlas
 from workbench.retrieval.retriever import RETRIEVERS
 from workbench.retrieval.vectors import LAYERS, PUBLISHED_CLUSTERS, PUBLISHED_SIZES
+from workbench.sql.structure import graph_of
 from workbench.widgets.panel import Panel, State, script, whole_number
 from workbench.widgets.parts.sql_editor import SqlEditor
 from workbench.widgets.parts.tree_view import TreeView
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 
 _FIRST_QUERY = "SELECT name FROM product WHERE product_id NOT IN (SELECT product_id FROM sale)"
 _HOVER_CHARACTERS = 160
-_NOTHING_FOUND: dict[str, Any] = {"place": None, "cluster": None, "picks": {}, "likeness": {}}
 
 
 class GraphExplorer(Panel):
@@ -58,7 +57,8 @@ class GraphExplorer(Panel):
         self.sql, self._k, self._tab = sql, k, "Trees"
         self._editor, self._trees = SqlEditor(screen=self), TreeView(screen=self)
         traitlets.link((self, "sql"), (self._editor, "value"))
-        self._found: dict[str, Any] = dict(_NOTHING_FOUND)
+        self._parsed = self._problem = ""  # the last query that could be parsed, and why the typed one cannot
+        self._found: dict[str, Any] = {"place": None, "cluster": None, "picks": {}, "likeness": {}}
         self._sought: object = None
         self._atlas: Atlas | None = None
         self._settings: dict[str, Any] = {"layer": layer, "sizes": sizes, "clusters": clusters, "seed": seed}
@@ -112,8 +112,14 @@ class GraphExplorer(Panel):
         return self._page(
             "explorer.html",
             **found,
-            **{"settings": self._settings, "atlas": self._atlas, "opened": self.opened, "pool": self._pool},
-            **{"layers": LAYERS, "retrievers": RETRIEVERS, "tabs": ["Trees", "Retrievers", "Python"], "tab": self._tab},
+            settings=self._settings,
+            atlas=self._atlas,
+            opened=self.opened,
+            pool=self._pool,
+            layers=LAYERS,
+            retrievers=RETRIEVERS,
+            tab=self._tab,
+            problem=self._problem if self._parsed else "",
             editor=self._editor._markup("draw"),
             trees=self._trees._markup("Your query", f"Query #{self.opened}"),
             marks={"typed": found["place"], "neighbours": neighbours, "opened": self.opened},
@@ -129,20 +135,26 @@ class GraphExplorer(Panel):
         return proposal.value
 
     def _publish(self) -> None:
-        atlas, sql, opened = self._atlas, self.sql, self.opened
-        self._trees.value, self._trees.other = sql, "" if opened is None else self._pool[opened].sql
-        if atlas is None or self._sought == (atlas, sql, opened):
+        """A query that is half typed cannot be parsed, so the last one that could stays on the screen."""
+        try:
+            graph_of(self.sql)
+            self._parsed, self._problem = self.sql, ""
+        except SqlParseError as error:
+            self._problem = str(error)
+        atlas, sql, opened = self._atlas, self._parsed, self.opened
+        self._trees.value, self._trees.other = sql or self.sql, "" if opened is None else self._pool[opened].sql
+        if atlas is None or not sql or self._sought == (atlas, sql, opened):
             return
 
         def find(watch: Watch) -> dict[str, Any]:
-            with suppress(SqlParseError):  # the tree's place says what is wrong
-                place, cluster = atlas.place_of(sql)
-                likeness = {} if opened is None else atlas.likeness(sql, opened)
-                return {"place": place, "cluster": cluster, "picks": atlas.picks(sql, self._k), "likeness": likeness}
-            return _NOTHING_FOUND
+            place, cluster = atlas.place_of(sql)
+            found = {"place": place, "cluster": cluster, "picks": atlas.picks(sql, self._k)}
+            with suppress(SqlParseError):  # of the opened query, whose tree's place says so
+                found["likeness"] = {} if opened is None else atlas.likeness(sql, opened)
+            return found
 
-        self._sought, forget = (atlas, sql, opened), partial(self._found.update, _NOTHING_FOUND)
-        self.background.start("", find, self._found.update, undone=forget, lane="picks", aside=True)
+        self._sought, self._found["likeness"] = (atlas, sql, opened), {}
+        self.background.start("", find, self._found.update, lane="picks", aside=True)
 
     def _index(self, settings: dict[str, Any]) -> None:
         def build() -> tuple[Atlas, dict[str, Any]]:

@@ -3,10 +3,26 @@
 extensions.push(({ root, model, send }) => {
   const MARGIN = 26;
   const colour = (cluster) => `hsl(${(cluster * 137.5) % 360} 62% 52%)`;
+  const marksOf = (surface) => JSON.parse(surface.parentElement.dataset.marks);
+  // The pool lies between 0 and 1 each way. The map widens for a typed query that lies outside it.
   const projection = (surface) => {
     const { x, y, scale } = surface.view;
     const [width, height] = [surface.clientWidth - 2 * MARGIN, surface.clientHeight - 2 * MARGIN];
-    return (across, up) => [x + (MARGIN + across * width) * scale, y + (MARGIN + (1 - up) * height) * scale];
+    const typed = marksOf(surface).typed ?? [0, 0];
+    const [low, high] = [typed.map((value) => Math.min(0, value)), typed.map((value) => Math.max(1, value))];
+    const share = (value, way) => (value - low[way]) / (high[way] - low[way]);
+    return (across, up) => [x + (MARGIN + share(across, 0) * width) * scale, y + (MARGIN + (1 - share(up, 1)) * height) * scale];
+  };
+  // When the map has been moved away from the star, it waits at the edge with an arrow toward its place.
+  const placeStar = (surface, place) => {
+    const star = surface.querySelector(".wb-star");
+    star.hidden = !place;
+    if (!place) return;
+    const within = (value, size) => Math.min(size - MARGIN + 1, Math.max(MARGIN - 1, value));
+    const [x, y] = [within(place[0], surface.clientWidth), within(place[1], surface.clientHeight)];
+    const arrow = ["↖↑↗", "← →", "↙↓↘"][Math.sign(place[1] - y) + 1][Math.sign(place[0] - x) + 1];
+    star.textContent = `★${arrow}`.trim();
+    Object.assign(star.style, { left: `${x}px`, top: `${y}px` });
   };
 
   const draw = (surface) => {
@@ -40,7 +56,7 @@ extensions.push(({ root, model, send }) => {
       pen.fillText(text, x, y);
     };
     points.centres.forEach((centre, each) => write(each + 1, at(...centre).map((v, way) => v + (way ? -11 : 11)), "600 11px sans-serif"));
-    const marks = JSON.parse(surface.parentElement.dataset.marks);
+    const marks = marksOf(surface);
     const placeOf = (position) => {
       const each = points.position.indexOf(position);
       return each < 0 ? [-99, -99] : at(points.x[each], points.y[each]);
@@ -52,7 +68,7 @@ extensions.push(({ root, model, send }) => {
       pen.stroke();
     }
     if (marks.opened !== null) pen.strokeRect(...placeOf(marks.opened).map((value) => value - 8), 16, 16);
-    if (marks.typed) write("★", at(...marks.typed), "17px sans-serif");
+    placeStar(surface, marks.typed && at(...marks.typed));
   };
 
   const pointAt = (event) => {
