@@ -1,31 +1,38 @@
-"""How long the inspector takes to open an example, beside the bare time to execute its two queries.
+"""How long the inspector takes to open an example, and to reopen a run that has been diagnosed.
 
-python benchmarks/inspector.py [DATASETS_FOLDER]
+python benchmarks/inspector.py [opening] [reopening] [--size N] [--data FOLDER]
 
-Each example is opened for the first time, by the action that a click sends, while the rest of the run is being
-diagnosed in the background. The time runs until its HTML is ready to send; the browser's drawing is not in it.
+opening: each example is opened for the first time, by the action that a click sends, while the rest of the run is being
+diagnosed in the background. The time runs until its HTML is ready to send; the browser's drawing is not in it. The
+baseline is the bare time to execute its two queries.
+
+reopening: a BIRD Mini-Dev run is diagnosed once, which is the baseline. Then it is opened again until the whole chart
+of causes is ready to send: in the same process, and in a new one as after a kernel restart.
 """
 
+import argparse
 import json
 import os
 import random
-import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
 
 import workbench as wb
+from workbench.datasets import Example
 from workbench.datasets.predictions import read_predictions
 from workbench.runs.result import Result
 from workbench.runs.run import Run
 from workbench.runs.settings import dataset_settings
 from workbench.runs.store import save_run
 
-SYSTEM, OPENED, LARGE = "din-sql-gpt4", 100, 10_000
+SYSTEM, BIRD_SYSTEM, OPENED, SIZES = "din-sql-gpt4", "gpt-4", 100, (1034, 10_000)
 
 
 def stored_run(spider: Path, predictions: Path, size: int, folder: Path) -> Run:
@@ -50,7 +57,7 @@ def stored_run(spider: Path, predictions: Path, size: int, folder: Path) -> Run:
     return run
 
 
-def measure(run: Run) -> None:
+def opening(run: Run) -> None:
     start = time.perf_counter()
     inspector = wb.Inspector(run.id)
     panel, inspection = inspector.panel, inspector.inspection
@@ -72,7 +79,7 @@ def measure(run: Run) -> None:
                 inspection.dataset.database(example.db_id).fetch(sql)
         return time.perf_counter() - start
 
-    chosen = random.Random(0).sample(inspection.select()[1:], OPENED)
+    chosen = random.Random(0).sample(wrong := inspection.select()[1:], min(OPENED, len(wrong)))
     report("open an example", [seconds("open", str(index)) for index in chosen])
     report(
         "search, and open a hit",
@@ -87,11 +94,57 @@ def report(what: str, times: list[float]) -> None:
     print(f"  {what:<26} median {median:.3f} s, 95th percentile {p95:.3f} s, most {most:.3f} s (of {len(times)})")
 
 
+def reopening(datasets: Path, size: int | None) -> None:
+    data = wb.load_dataset(datasets / "bird-mini-dev")
+    queries = read_predictions(datasets / f"predictions/bird-mini-dev/{BIRD_SYSTEM}.json", data)
+
+    def judged(example: Example) -> Result:
+        """By execution alone, since a test suite takes long to build."""
+        sql = queries[example.index]
+        verdict = wb.judge(example.golds, sql, data.database(example.db_id), "bird")
+        details = {"db_id": example.db_id, "hardness": example.hardness}
+        return Result(example.index, sql, {"ex": int(verdict.correct)}, details=details)
+
+    results = tuple(map(judged, data.runnable[:size]))
+    run = Run("predictions", dataset_settings(data), len(results), results, dataset_path=str(data.path))
+    save_run(run)
+    inspection, start, spent = wb.Inspection(run, "ex"), time.perf_counter(), time.process_time()
+    counts = inspection.count_causes()
+    for index in inspection.indices:
+        inspection.doubts(index)
+    print(f"\n{len(run.results)} examples, {sum(counts.values())} wrong")
+    print(f"  baseline, diagnosing: {since(start, spent)}")
+    print(f"  reopening in this process: {reopened(run, counts)}")
+    with ProcessPoolExecutor(1, get_context("spawn")) as new:
+        print(f"  reopening in a new process, with the widgets' imports: {new.submit(reopened, run, counts).result()}")
+
+
+def reopened(run: Run, counts: dict[str, int]) -> str:
+    start, spent = time.perf_counter(), time.process_time()
+    inspector = wb.Inspector(wb.Inspection(run, "ex"))
+    assert inspector.inspection.count_causes(wait=False) == counts
+    took = since(start, spent)
+    inspector.panel.background.wait()
+    inspector.close()
+    return took
+
+
+def since(start: float, spent: float) -> str:
+    return f"{time.perf_counter() - start:.2f} s ({time.process_time() - spent:.2f} s of processor time)"
+
+
 if __name__ == "__main__":
-    root = sys.argv[1] if len(sys.argv) > 1 else os.environ.get("WORKBENCH_DATASETS") or sys.exit(__doc__)
-    datasets = Path(root).resolve()
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("parts", nargs="*", default=["opening", "reopening"])
+    parser.add_argument("--size", type=int, help="the number of examples")
+    parser.add_argument("--data", default=os.environ.get("WORKBENCH_DATASETS"))
+    given = parser.parse_args()
+    datasets = Path(given.data or parser.error("Give --data, or set WORKBENCH_DATASETS.")).resolve()
     with tempfile.TemporaryDirectory() as home:
         os.environ["WORKBENCH_HOME"] = home
-        for size in (1034, LARGE):
+        if "opening" in given.parts:
             file = datasets / f"predictions/spider-dev/{SYSTEM}.txt"
-            measure(stored_run(datasets / "spider", file, size, Path(home) / f"spider-{size}"))
+            for size in [given.size] if given.size else SIZES:
+                opening(stored_run(datasets / "spider", file, size, Path(home) / f"spider-{size}"))
+        if "reopening" in given.parts:
+            reopening(datasets, given.size)

@@ -1,6 +1,7 @@
 import csv
 import json
 import re
+import shutil
 
 import pytest
 from playwright.sync_api import expect
@@ -126,7 +127,8 @@ def test_choosing_naming_and_comparing_runs_on_a_small_screen(lab):
     expect(run).to_have_value(shipped)
 
 
-def test_two_notebooks_share_notes_and_corrected_golds(lab, browser, lab_server):
+def test_two_notebooks_share_notes_and_corrected_golds(lab, browser, lab_server, request):
+    request.addfinalizer(lambda: shutil.rmtree(lab.home / "corrected-golds"))  # later tests share this home
     write_predictions(lab.folder / "shared.json", {2: "SELECT 42"})
     code = 'import workbench as wb; wb.Inspector(wb.run_of_predictions("shared.json", "teaching"))'
     first = lab.run_code("first.ipynb", code)
@@ -168,8 +170,6 @@ def test_two_notebooks_share_notes_and_corrected_golds(lab, browser, lab_server)
     with export(first, lab.folder, "csv").open(encoding="utf-8-sig", newline="") as file:
         rows = [(row["corrected_gold"], row["correct"], "→" in row["rescored"]) for row in csv.DictReader(file)]
     report = export(first, lab.folder, "html")
-    for path in (lab.home / "corrected-golds").iterdir():  # the later tests share this home
-        path.unlink()
     assert rows == [("SELECT 43", "0", True), ("SELECT 40 + 2", "1", True)]
     lab.page.goto(report.as_uri())
     expect(lab.page.locator("#example-0")).to_contain_text("SELECT 43")

@@ -43,4 +43,5 @@ def export(inspection: Inspection, path: Path, watch: Watch | None = None) -> No
 def _section(inspection: Inspection, index: int) -> Markup:
     case = inspection.case(index)
     shown = evidence(inspection, case, interactive=False)
-    return Markup(render("inspector_section.html", case=case, label=inspection.labels.get(index), evidence=shown))
+    label = inspection.labels.get(index)
+    return Markup(render("inspector_section.html", inspection=inspection, case=case, label=label, evidence=shown))

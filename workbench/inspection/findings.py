@@ -11,7 +11,6 @@ from workbench.diagnosis.doubts import Doubt, doubts
 from workbench.diagnosis.repairs import Diagnosis, diagnose
 from workbench.inspection.stored_findings import StoredFindings
 from workbench.runs.run import Run
-from workbench.runs.settings import title_of
 
 
 class Findings:
@@ -19,7 +18,7 @@ class Findings:
 
     def __init__(self, run: Run, dataset: Dataset, rule: str, others: Sequence[Run]) -> None:
         self._rule, self._predictions = rule, _predictions(run)
-        self._systems = {f"{title_of(each.settings)} ({each.id[:4]})": _predictions(each) for each in (run, *others)}
+        self._systems = {f"{each.title} ({each.id[:4]})": _predictions(each) for each in (run, *others)}
         self.diagnoses = StoredFindings(run.id, f"diagnosis {rule}", TypeAdapter(Diagnosis), dataset, self._diagnosing)
         self.doubts = StoredFindings(run.id, f"doubts {rule}", TypeAdapter(list[Doubt]), dataset, self._doubting)
 
@@ -29,8 +28,8 @@ class Findings:
 
     def _doubting(self, example: Example, db: Database) -> "partial[list[Doubt]]":
         systems = {name: each[example.index] for name, each in self._systems.items() if example.index in each}
-        alike = self._diagnosing(example, db)
-        return partial(doubts, *alike.args, **alike.keywords, systems=systems)
+        queries = example.golds, self._predictions.get(example.index)
+        return partial(doubts, *queries, db, systems, self._rule, question=example.question, evidence=example.evidence)
 
 
 def _predictions(run: Run) -> dict[int, str | None]:

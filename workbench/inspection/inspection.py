@@ -49,6 +49,11 @@ class Inspection:
     Verdicts and diagnoses follow your corrected gold queries. `run` and `dataset` stay as they are stored.
     """
 
+    title: str
+    labels: dict[int, Label]
+    corrections: Corrections
+    findings: Findings
+
     def __init__(
         self,
         run: Run | str | os.PathLike[str],

@@ -89,10 +89,10 @@ def told_apart(settings: Mapping[str, Any], file: Path) -> dict[str, Any]:
     system, digest = settings["system"], settings["predictions"]
     stored = [each.settings for each in listed_runs(shipped=False)]
     namesakes = [each for each in stored if all(each.get(key) == settings[key] for key in ("system", "fingerprint"))]
-    owners = {each.get("shown_as", system): each.get("predictions") for each in namesakes}
-    titles = [system, f"{file.resolve().parent.name}/{system}", f"{system} {digest[:6]}"]
-    own = [title for title, owner in owners.items() if owner == digest]
-    title = next(iter(own + [each for each in titles if each not in owners]), titles[-1])
+    own = [each.get("shown_as", system) for each in namesakes if each.get("predictions") == digest]
+    taken = {each.get("shown_as", system) for each in namesakes}
+    free = [title for title in (system, f"{file.resolve().parent.name}/{system}") if title not in taken]
+    title = [*own, *free, f"{system} {digest[:6]}"][0]
     return dict(settings) if title == system else {**settings, "shown_as": title}
 
 

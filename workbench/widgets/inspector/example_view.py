@@ -54,6 +54,7 @@ class ExampleView(Section):
         listed, index = self.screen.listing.listed(), self.screen.example
         return self._page(
             "inspector_example.html",
+            inspection=self.inspection,
             case=self.shown,
             index=index,
             listed=listed,

@@ -113,6 +113,7 @@ class RunChooser(Section):
             finally:  # also after a failure, so that another run can be chosen
                 self.runs.refresh()
             if isinstance(got, Inspection):
+                got.refresh()
                 return got
             return Inspection(got, metric) if metric in deciding_metrics(got) else Inspection(got)
 
