@@ -35,7 +35,7 @@ def export(inspector, folder, ending):
 
 
 def test_a_walk_through_the_inspector(lab):
-    lab.page.set_viewport_size({"width": 1280, "height": 1900})
+    lab.page.set_viewport_size({"width": 1280, "height": 2200})
     inspector = lab.run_notebook("03_error_inspector.ipynb")
     example, causes, listed = (group(inspector, name) for name in ("Example", "Causes", "Examples"))
     expect(example).to_contain_text("camping products")
