@@ -27,7 +27,7 @@ from workbench.widgets.inspector.messages import Messages
 from workbench.widgets.inspector.run_chooser import RunChooser, Source
 from workbench.widgets.inspector.section import Section
 from workbench.widgets.inspector.studio_link import StudioLink
-from workbench.widgets.inspector.summary import Summary, Survey
+from workbench.widgets.inspector.summary import Summary, Surveyor
 from workbench.widgets.panel import Fields, Panel, State, script
 from workbench.widgets.studio import Studio
 
@@ -59,7 +59,7 @@ class InspectorPanel(Panel):
         self._unwatch = threading.Event()
 
         self.chooser, self.listing, self.comparer = RunChooser(self), Listing(self), Comparer(self)
-        self.survey, self.summary = Survey(self), Summary(self)
+        self.surveyor, self.summary = Surveyor(self), Summary(self)
         self.explainer, self.studio_link = Explainer(self), StudioLink(self, show_studio)
         of_an_example = [
             LabelEditor(self).markup,

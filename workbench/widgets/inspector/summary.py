@@ -11,7 +11,7 @@ from workbench.widgets.inspector.messages import IN_SUMMARY
 from workbench.widgets.inspector.section import Section
 
 
-class Survey(Section):
+class Surveyor(Section):
     """Diagnoses the whole run in the background."""
 
     lane = "survey"
@@ -52,6 +52,6 @@ class Summary(Section):
             "inspector_summary.html",
             inspection=self.screen.inspection,
             foremost=next((lane for lane in IN_SUMMARY if lane in jobs and not jobs[lane].question), None),
-            is_surveyed=self.screen.survey.is_done,
+            is_surveyed=self.screen.surveyor.is_done,
             status=self.status(),
         )
