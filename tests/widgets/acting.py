@@ -5,6 +5,7 @@ import threading
 from html import unescape
 
 from tests.fakes import Scripted
+from workbench.widgets.background import LOCK
 
 
 def text_of(widget):
@@ -14,10 +15,12 @@ def text_of(widget):
 def settle(widget, but=("survey",)):
     """Wait for every job, and for those that they start."""
     task = getattr(widget, "panel", widget).background
-    while lanes := [lane for lane in list(task.jobs) if lane not in but]:
+    while True:
+        # Without the lock, no job would be seen between the end of one and the start of the next that it leads to.
+        with LOCK:
+            if not (lanes := [lane for lane in task.jobs if lane not in but]):
+                return text_of(widget)
         assert task.wait(60, lanes[0])
-    assert task.wait(60, "a lane that is idle")  # the last job's result has been drawn
-    return text_of(widget)
 
 
 def start(widget, action="", argument="", **fields):

@@ -8,16 +8,18 @@ import math
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from workbench.database import Rows
+from workbench.database import Database, Rows
 from workbench.datasets import GoldTable
 from workbench.datasets.result_tables import as_csv, rows_of
 from workbench.diagnosis import causes
 from workbench.diagnosis.result_difference import MarkedResult, ResultDifference, paired_columns
-from workbench.metrics.gold_tables import ExpectedTable, columns_of
+from workbench.errors import QueryError
+from workbench.metrics.gold_tables import ExpectedTable, columns_of, judge_table
 from workbench.metrics.results import Row
+from workbench.metrics.rules import RULES, as_executed
 
 EXTRA_ROWS, MISSING_ROWS, OTHER_ROWS, SCRAMBLED = "extra rows", "missing rows", "other rows", "scrambled rows"
 # Any two numbers differ by some factor, so one number alone shows only a usual one: a sign, a percentage or a unit.
@@ -41,6 +43,25 @@ def from_results(golds: Sequence[GoldTable], result: Rows, rule: str = "spider2"
     closest = max((_Comparison(ExpectedTable(gold, rule), result) for gold in golds), key=_Comparison.closeness)
     found = list(closest.findings()) or [(causes.UNEXPLAINED, closest.verdict.reason)]
     return Explanation(found[0][0], " ".join(sentence for _, sentence in found), closest.difference())
+
+
+def explained(golds: Sequence[GoldTable], prediction: str | None, db: Database, rule: str) -> Explanation:
+    """Runs the prediction, and says why its result is not a gold table's."""
+    sql = as_executed(prediction, rule)
+    try:
+        result = db.fetch(sql, RULES[rule].timeout)
+    except QueryError as error:
+        cause, reason = (
+            (causes.INVALID_SQL, f"The prediction fails: {error}") if sql else (causes.NO_SQL, "There is no SQL.")
+        )
+        failed = MarkedResult(Rows((), []), error=reason)
+        return Explanation(
+            cause, reason, ResultDifference(MarkedResult(ExpectedTable(golds[0], rule).result), failed, reason)
+        )
+    found = from_results(golds, result, rule)
+    if judge_table(golds, as_csv(result), rule, RULES[rule].timeout).correct:
+        return replace(found, cause=causes.CORRECT, explanation="The result matches the gold's.")
+    return found
 
 
 class _Comparison:

@@ -15,11 +15,12 @@ from workbench.display.code import loading_code
 from workbench.display.rendering import highlighted, render
 from workbench.inspection.case import Case
 from workbench.inspection.inspection import Inspection
+from workbench.metrics.rules import RULES
 from workbench.runs.run import Run
 from workbench.sql.text import lex, with_line_breaks
 
 # Of an example's evidence, in the widget and in the report. Each has its branch in inspector_evidence.html.
-SECTIONS = ("queries", "steps", "results", "counterexample")
+SECTIONS = ("queries", "trace", "steps", "results", "counterexample")
 
 
 def evidence(inspection: Inspection, case: Case, interactive: bool) -> dict[str, Markup]:
@@ -29,11 +30,12 @@ def evidence(inspection: Inspection, case: Case, interactive: bool) -> dict[str,
     gold, prediction, repair = (
         with_line_breaks(sql or "") for sql in (case.gold, case.prediction, case.diagnosis.repaired_sql)
     )
-    gold_spans, spans = differing_spans(gold, prediction, names) if prediction else ([], [])
+    gold_spans, spans = differing_spans(gold, prediction, names) if prediction and gold else ([], [])
     queries: dict[str, Any] = {
         "Prediction": prediction and _marked(prediction, spans),
-        "Gold": _marked(gold, gold_spans),
     }
+    if gold:
+        queries["Gold"] = _marked(gold, gold_spans)
     for number, other in enumerate((other for other in case.example.golds if other != case.gold), 2):
         queries[f"Gold {number}"] = highlighted(with_line_breaks(other))
     if repair:
@@ -48,10 +50,10 @@ def evidence(inspection: Inspection, case: Case, interactive: bool) -> dict[str,
         queries=queries,
         db=db,
         described=_described(db, gold, prediction),
-        rule=inspection.rule,
+        rule=RULES[inspection.rule],
         interactive=interactive,
         can_continue=interactive and inspection.run.kind == "questions",
-        has_no_proof=case.diagnosis.cause in (CORRECT, INVALID_SQL, NO_SQL, *OF_THE_BENCHMARK),
+        has_no_proof=not gold or case.diagnosis.cause in (CORRECT, INVALID_SQL, NO_SQL, *OF_THE_BENCHMARK),
         none_found=NONE_FOUND,
     )
     return {section: Markup(html) for section in SECTIONS if (html := draw(section=section).strip())}
@@ -71,6 +73,8 @@ def two_runs(inspection: Inspection, case: Case, other: Run) -> Markup:
 
 
 def python_for(inspection: Inspection, case: Case) -> str:
+    if case.example.gold_tables:
+        return f"import workbench as wb\n\nwb.Inspection({inspection.run.id!r}).case({case.example.index})"
     mode = f"mode={inspection.rule!r}"
     golds = f"{case.example.golds!r}  # as you corrected it" if case.original else "example.golds"
     return (

@@ -9,9 +9,12 @@ from workbench.datasets import Example
 from workbench.diagnosis.causes import CORRECT, OF_THE_BENCHMARK
 from workbench.diagnosis.counterexamples import Counterexample, counterexample
 from workbench.diagnosis.doubts import Doubt
+from workbench.diagnosis.from_results import explained
 from workbench.diagnosis.propagation import Departure, first_departure
 from workbench.diagnosis.repairs import Diagnosis
 from workbench.diagnosis.result_difference import ResultDifference, result_difference
+from workbench.inspection.stages import Loss
+from workbench.methods.trace import Trace
 from workbench.metrics.verdicts import closest_gold
 from workbench.runs.judging import METRICS
 
@@ -44,13 +47,23 @@ class Case:
     measures: Mapping[str, float]  # the run's further metrics, such as a user's
     gold: str  # of the example's gold queries, the one that the results are shown for
     original: Original | None  # None unless the gold has been corrected
+    trace: Trace
+    loss: Loss | None
+    candidates: Mapping[str, str]  # each with the label of its result
 
 
 def case_of(inspection: "Inspection", example: Example) -> Case:
     index, rule = example.index, inspection.rule
     result, db = inspection.result(index), inspection.dataset.database(example.db_id)
-    gold, diagnosis = closest_gold(example.golds, result.prediction, db, rule), inspection.diagnosis(index)
-    is_at_fault = diagnosis.cause not in (CORRECT, *OF_THE_BENCHMARK)
+    diagnosis = inspection.diagnosis(index)
+    if example.gold_tables:
+        gold, proof = "", None
+        results = explained(example.gold_tables, result.prediction, db, rule).results
+    else:
+        gold = closest_gold(example.golds, result.prediction, db, rule)
+        results = result_difference(gold, result.prediction, db, rule)
+        is_at_fault = diagnosis.cause not in (CORRECT, *OF_THE_BENCHMARK)
+        proof = counterexample(example.golds, result.prediction, db, mode=rule) if is_at_fault else None
     return Case(
         example=example,
         earlier_turns=tuple(turn.question for turn in inspection.dataset[index - (example.turn or 0) : index]),
@@ -58,19 +71,22 @@ def case_of(inspection: "Inspection", example: Example) -> Case:
         steps=tuple(Step(*step) for step in result.steps),
         correct=inspection.is_correct(index),
         diagnosis=diagnosis,
-        results=result_difference(gold, result.prediction, db, rule),
-        counterexample=counterexample(example.golds, result.prediction, db, mode=rule) if is_at_fault else None,
+        results=results,
+        counterexample=proof,
         departure=departure_of(inspection, example),
         doubts=inspection.doubts(index),
         measures={name: value for name, value in result.verdicts.items() if name not in METRICS},
         gold=gold,
         original=original_of(inspection, index),
+        trace=result.trace,
+        loss=inspection.loss(index),
+        candidates=inspection.losses.labels(index) if result.trace else {},
     )
 
 
 def departure_of(inspection: "Inspection", example: Example) -> Departure | None:
     result, db = inspection.result(example.index), inspection.dataset.database(example.db_id)
-    if not result.steps or inspection.is_correct(example.index):
+    if not result.steps or example.gold_tables or inspection.is_correct(example.index):
         return None
     gold = closest_gold(example.golds, result.prediction, db, inspection.rule)
     return first_departure([Step(*step) for step in result.steps], gold, result.prediction, db)

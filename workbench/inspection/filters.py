@@ -37,6 +37,9 @@ SHOWN: dict[str, Callable[["Inspection", int], bool]] = {
 FACETS = {
     "hardness": Facet("Hardness", lambda inspection, index: inspection.result(index).details["hardness"], LEVELS),
     "db_id": Facet("Database", lambda inspection, index: inspection.example(index).db_id),
+    "lost_at": Facet(
+        "Lost at", lambda inspection, index: loss.stage if (loss := inspection.losses.known(index)) else None
+    ),
 }
 
 
@@ -47,6 +50,8 @@ def select(
     if show not in SHOWN:
         raise InputError(f"show is one of {', '.join(SHOWN)}, not {show!r}.")
     found = inspection.indices
+    for index in found if wait and facets.get("lost_at") else ():
+        inspection.loss(index)
     for name, value in facets.items():
         check_choice("filter", name, FACETS)
         if value:

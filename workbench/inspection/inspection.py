@@ -16,9 +16,11 @@ from workbench.errors import DatasetError, InputError
 from workbench.inspection import corrected_golds, filters, table
 from workbench.inspection.case import Case, case_of, departure_of
 from workbench.inspection.findings import Findings
+from workbench.inspection.losses import Losses
 from workbench.inspection.metrics import MODE_OF, deciding_metrics, metric_titles, with_measures
 from workbench.inspection.other_process import other_process
 from workbench.inspection.rescoring import Corrections, Rescored
+from workbench.inspection.stages import Loss
 from workbench.metrics.measures import Metric, measures_of
 from workbench.metrics.rules import RULES, rule_of
 from workbench.metrics.statistics import Comparison, compare_runs, wilson_interval
@@ -84,6 +86,7 @@ class Inspection:
         self.refresh()
         others = other_systems(self.run) if others is None else list(map(self._on_this_data, others))
         self.findings = Findings(self.run, self.corrections.dataset, self.rule, others)
+        self.losses = Losses(self)
         self._case = lru_cache(_CASES_KEPT)(partial(case_of, self))
 
     @property
@@ -144,9 +147,9 @@ class Inspection:
         wait: bool = True,
         **facets: str | None,
     ) -> list[int]:
-        """The indices that pass every filter. `cause` may also be a family of causes.
+        """The indices that pass every filter. `cause` may also be a family of causes, and `lost_at` is a stage.
 
-        Without `wait`, causes and doubts count only as far as they are known.
+        Without `wait`, causes, stages and doubts count only as far as they are known.
         """
         return filters.select(self, show, cause, text, {"hardness": hardness, "db_id": db_id, **facets}, wait)
 
@@ -166,6 +169,7 @@ class Inspection:
                 if not self.is_correct(index):
                     self.findings.diagnoses.get(self.example(index), call)
                 self.findings.doubts.get(self.example(index), call)
+                self.loss(index)
                 yield Progress(done, 0, len(self.indices))
 
     def diagnosis(self, index: int) -> Diagnosis:
@@ -173,6 +177,10 @@ class Inspection:
 
     def doubts(self, index: int) -> tuple[Doubt, ...]:
         return tuple(self.findings.doubts.get(self.example(index)))
+
+    def loss(self, index: int) -> Loss | None:
+        """The `stage` at which a wrong answer was lost, and the `reason`. None if its trace notes no stage."""
+        return self.losses.get(index)
 
     def forget(self, index: int) -> None:
         """Drop an example's stored diagnosis and doubts, so that they are worked out again."""
@@ -206,7 +214,7 @@ class Inspection:
         self.refresh()
         scores = self.corrections.scores
         frame = pd.DataFrame(list(scores.values()), index=list(scores), columns=list(Rescored._fields))
-        return frame.rename_axis(columns=RULES[self.dataset.rule])
+        return frame.rename_axis(columns=RULES[self.dataset.rule].title)
 
     def frame(self, indices: Iterable[int] | None = None) -> "pd.DataFrame":
         """A row for each example, by default for those that are wrong, labelled or corrected. Steps count from 1."""

@@ -18,12 +18,13 @@ _MEASURE_TITLES = {"soft_f1": "soft F1", "r_ves": "reward-based efficiency score
 def deciding_metrics(run: Run) -> list[str]:
     """Those that can say which of a run's answers are wrong: ours that execute, and a user's that gives 0 or 1."""
     names = (name for name in _names(run) if name not in METRICS)
-    return [*MODE_OF, *(name for name in names if all(each.verdicts.get(name, 0) in (0, 1) for each in run.results))]
+    executed = (name for name in MODE_OF if name != "ts" or name in _names(run))
+    return [*executed, *(name for name in names if all(each.verdicts.get(name, 0) in (0, 1) for each in run.results))]
 
 
 def metric_titles(run: Run, dataset: Dataset) -> dict[str, str]:
     """Each metric in words. A user's own keeps the name of its function."""
-    official = f"official mode ({RULES[rule_of('official', dataset)]})"
+    official = f"official mode ({RULES[rule_of('official', dataset)].title})"
     ours = {name: title.replace("official mode", official) for name, title in METRICS.items()}
     return {name: name for name in _names(run)} | ours | _MEASURE_TITLES
 

@@ -30,7 +30,7 @@ def stage_outputs(result: Result) -> dict[str, StageOutput]:
     stages: dict[str, StageOutput] = {}
     for event in result.trace:
         name, is_inner, _ = event.stage.partition(WITHIN)
-        stage = stages[name] = stages.pop(name, None) or StageOutput()
+        stage = stages[name] = stages.pop(name, StageOutput())
         if isinstance(event, Call):
             counts = {
                 kind: getattr(event.reply, kind) or 0 for kind in ("prompt_tokens", "completion_tokens", "seconds")
@@ -45,7 +45,7 @@ def stage_outputs(result: Result) -> dict[str, StageOutput]:
     final = [result.prediction] if result.prediction else []
     last = next((stage.candidates for stage in reversed(stages.values()) if stage.candidates is not None), None)
     if last is None or [_words(sql) for sql in last] != [_words(sql) for sql in final]:
-        stages[LAST_STAGE] = stages.pop(LAST_STAGE, None) or StageOutput()
+        stages[LAST_STAGE] = stages.pop(LAST_STAGE, StageOutput())
         stages[LAST_STAGE].candidates = final
     return stages
 

@@ -85,7 +85,7 @@ class StoredFindings(Generic[T]):
 
     def _key(self, call: "partial[T]", content: bytes) -> str:
         arguments = [content.hex() if isinstance(each, Database) else each for each in call.args]
-        text = json.dumps([code_digest(), arguments, call.keywords], sort_keys=True)
+        text = json.dumps([code_digest(), arguments, call.keywords], sort_keys=True, default=repr)
         return self._prefix + hashlib.sha256(text.encode()).hexdigest()
 
     def _delete(self, store: sqlite3.Connection, example: Example) -> None:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 COLUMNS = [
     *("index", "db_id", "hardness", "correct", "cause", "diagnosed_cause", "note", "explanation", "first_wrong_step"),
     *("doubts", "question", "gold", "prediction", "repaired_sql", "corrected_gold", "originally_correct", "rescored"),
+    "lost_at",
 ]
 
 
@@ -59,6 +60,7 @@ def _row(inspection: "Inspection", index: int) -> dict[str, Any]:
         "corrected_gold": ";\n".join(example.golds) if original else "",
         "originally_correct": int(original.correct if original else correct),
         "rescored": _rescored(inspection) if original else "",
+        "lost_at": loss.stage if (loss := inspection.loss(index)) else "",
     }
 
 

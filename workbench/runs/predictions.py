@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 
 from workbench.datasets import Dataset, load_dataset
-from workbench.datasets.predictions import Prediction, PredictionSource, load_predictions
+from workbench.datasets.predictions import Prediction, PredictionSource, file_and_system, load_predictions
 from workbench.errors import DatasetError
 from workbench.methods.trace import as_json
 from workbench.metrics.measures import Metrics
@@ -14,6 +14,7 @@ from workbench.models import Watch
 from workbench.runs.imported import imported
 from workbench.runs.judging import Judge
 from workbench.runs.launching import launch
+from workbench.runs.loading import told_apart
 from workbench.runs.result import Result
 from workbench.runs.run import Run
 from workbench.runs.runner import Experiment, Progress
@@ -48,6 +49,8 @@ def run_of_predictions(
     extras = {index: imported(predictions[index], data[index]) for index in judged}
     if any(extras.values()):
         settings["records"] = _hashed([as_json(predictions[index].record) for index in judged])
+    if isinstance(path, str | os.PathLike):
+        settings = told_apart(settings, file_and_system(path)[0])
     for notice in given.notices:
         (watch or Watch()).on_notice(notice)
 

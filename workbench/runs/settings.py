@@ -48,7 +48,7 @@ def model_settings(model: Model) -> dict[str, str]:
 
 
 def title_of(settings: Mapping[str, Any]) -> str:
-    model = str(settings.get("model") or settings.get("system") or "").rpartition("/")[2]
+    model = settings.get("shown_as") or str(settings.get("model") or settings.get("system") or "").rpartition("/")[2]
     data = f"{settings.get('dataset', '')} {settings.get('split', '')}".strip()
     unusual = [f"{name} {settings[name]}" for name, usual in _USUAL.items() if settings.get(name, usual) != usual]
     oracle = "with an oracle" if settings.get("oracle") else ""

@@ -30,7 +30,7 @@ class StudioLink(Section):
             settings, dataset = asked_with(inspection.run), inspection.corrections.dataset
             settings["model"] = self.screen.given_model or settings["model"]
             answer = answer_of(inspection.result(case.example.index), dataset, settings)
-            return Studio(answer.settings.db, dataset=dataset, model=settings["model"]).show(answer, step)
+            return Studio(answer.task.db, dataset=dataset, model=settings["model"]).show(answer, step)
 
         def show(studio: Studio) -> None:
             self.in_studio = case
