@@ -2,8 +2,9 @@ import pytest
 
 import workbench as wb
 from tests.widgets.acting import do
+from workbench.runs.connection import transaction
 
-LABELS = ["full consistency", "SQL inconsistency"] * 6
+LABELS = ["full consistency", "SQL inconsistency"] * 15
 
 
 @pytest.fixture
@@ -19,7 +20,7 @@ def test_agreement_is_hidden_until_the_rater_has_finished(captions):
     pages = [
         do(review, "rate", f"{each.index} {label}") for each, label in zip(captions.run.results, LABELS, strict=True)
     ]
-    assert ["kappa" in page for page in pages] == [False] * 11 + [True]
+    assert ["kappa" in page for page in pages] == [False] * 29 + [True]
 
 
 def test_nor_does_an_empty_name_show_it_midway(captions):
@@ -39,4 +40,22 @@ def test_a_mistyped_rater_is_left_out_and_can_be_chosen_or_removed(captions):
     assert "on the 1 queries" in do(review, **{"counts secnod": "on"})
     assert "1 label would be deleted" in do(review, "remove", "secnod") and "secnod" in captions.ratings()
     do(review, "approve")
-    assert captions.agreement() == (2, 12, 1.0) == captions.agreement(["first", "second"])
+    assert captions.agreement() == (2, 30, 1.0) == captions.agreement(["first", "second"])
+
+
+def test_a_name_in_another_letter_case_is_the_same_rater(captions):
+    review, index = wb.CaptionReview(captions, " FIRST"), captions.run.results[0].index
+    assert "you have labelled 30" in do(review, "rate", f"{index} full inconsistency")
+    assert list(captions.ratings()) == ["first"]
+    assert captions.ratings()["first"][index] == "full inconsistency"
+    assert captions.agreement(["First", "first"]).raters == 1
+
+
+def test_a_rater_who_was_stored_under_two_spellings_is_one(captions):
+    one, two = (result.index for result in captions.run.results[:2])
+    with transaction(write=True) as store:
+        for row in [(one, "bo", LABELS[0]), (two, "bo", LABELS[0]), (one, "Bo", LABELS[1])]:
+            store.execute("INSERT INTO rating VALUES (?, ?, ?, ?)", (captions.run.id, *row))
+    assert captions.ratings()["Bo"] == {one: LABELS[1], two: LABELS[0]}
+    captions.remove_rater("BO")
+    assert list(captions.ratings()) == ["first"]

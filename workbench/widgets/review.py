@@ -3,7 +3,7 @@
 import traitlets
 
 from workbench.captioning.caption_sets import CaptionSet
-from workbench.captioning.ratings import SCALE, agreement
+from workbench.captioning.ratings import SCALE, agreement, known_as
 from workbench.errors import InputError
 from workbench.widgets.panel import Fields, Panel, State
 
@@ -62,7 +62,7 @@ class CaptionReview(Panel):
 
     @property
     def _name(self) -> str:
-        return " ".join(self.rater.split())
+        return known_as(self.rater, self.captions.ratings())
 
     def _take(self, fields: Fields) -> None:
         self.rater = fields.get("rater", self.rater)
