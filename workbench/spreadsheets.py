@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _LIKE_AN_ESCAPE = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)")  # a spreadsheet would show _x0041_ as A
+_WIDEST_COLUMN = 60
 
 
 def inert(value: Any) -> Any:
@@ -36,17 +37,24 @@ def write_table(path: str | os.PathLike[str], table: "pd.DataFrame") -> None:
 def _write_workbook(path: Path, rows: list[Any]) -> None:
     from openpyxl import Workbook
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+    from openpyxl.styles import Font
 
     book = Workbook()
+    sheet = book.worksheets[0]
     for down, row in enumerate(rows, 1):
         for across, value in enumerate(row, 1):
-            cell = book.worksheets[0].cell(down, across)
+            cell = sheet.cell(down, across)
             if isinstance(value, str):
                 text = _LIKE_AN_ESCAPE.sub("_x005F_", value.encode(errors="replace").decode())
                 cell.value = ILLEGAL_CHARACTERS_RE.sub("\ufffd", text)
                 cell.data_type, cell.number_format = "s", "@"  # or one that starts with = would be a formula
             else:
                 cell.value = value
+    sheet.freeze_panes = "B2"
+    for heading, *below in sheet.columns:
+        heading.font = Font(bold=True)
+        longest = max(len(str(cell.value)) for cell in (heading, *below))
+        sheet.column_dimensions[heading.column_letter].width = min(longest + 2, _WIDEST_COLUMN)
     try:
         with replacing(path) as unfinished:
             book.save(unfinished)

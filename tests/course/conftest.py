@@ -1,6 +1,8 @@
 import pytest
+from typer.testing import CliRunner
 
 import workbench as wb
+from workbench.cli import app
 
 LESSON = """
 title = "Books"
@@ -25,6 +27,12 @@ def write_lesson(books, tmp_path):
         return tmp_path / "mine.toml"
 
     return write
+
+
+@pytest.fixture
+def lesson_command():
+    """Runs `workbench lesson ...` in this process, and gives what it prints."""
+    return lambda *arguments: CliRunner().invoke(app, ["lesson", *map(str, arguments)], catch_exceptions=False).stdout
 
 
 @pytest.fixture

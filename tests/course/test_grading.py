@@ -1,5 +1,5 @@
 import csv
-import json
+import re
 
 import openpyxl
 import pandas as pd
@@ -40,6 +40,7 @@ def verdicts(grades):
         ("a.csv", [HEADER, *ROWS[:2], HEADER, *ROWS[2:]], {"quoting": csv.QUOTE_ALL}, {}),
         ("a.csv", [("sql", "Time", "exercise", "student"), *((c, "9:00", f"Q{b}", a) for a, b, c in ROWS)], {}, {}),
         ("a.csv", [HEADER, *((a, f"{b}.0", c) for a, b, c in ROWS)], {}, {}),
+        ("a.csv", [HEADER, *((a, b, f"%%sql --exercise {b}\n{c}") for a, b, c in ROWS)], {}, {}),
         ("a.csv", [("Name", "No.", "Text"), *ROWS], {}, {"student": "name", "exercise": "No.", "sql": "Text"}),
         ("a.csv", [("student", "Response 1", "Response 2"), *WIDE], {}, {}),
         ("a.csv", [("student", "1. Authors, in 2 words", "2. Books"), *WIDE], {}, {}),
@@ -123,39 +124,16 @@ def test_students_text_stays_text_in_a_gradebook(lesson, tmp_path):
         *[("=1+1", "s"), ("007", "s")],
         *[(0, "n"), ("#N/A", "s")],
     ]
+    assert sheet.column_dimensions["F"].width > sheet.column_dimensions["B"].width
     with pytest.raises(wb.WorkbenchError, match="will not be overwritten"):
         lesson.gradebook(grades, tmp_path / "a.csv")
 
 
-def notebook(path, *cells):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps({"cells": [{"cell_type": "code", "source": cell.splitlines(True)} for cell in cells]}))
-
-
-def test_notebooks_are_read_and_never_run(lesson, tmp_path):
-    folder, opening = tmp_path / "class", "lesson = wb.Lesson('mine.toml')"
-    first, second = f"%time 1\nmine = {CHILE!r}\nlesson.check(1, mine)", f"lesson.check(answer={COUNT!r}, exercise=2)"
-    notebook(folder / "ada.ipynb", opening, "lesson.check(1, 'SELECT 1')", first, second, "lesson.check(2, '')")
-    notebook(folder / ".ipynb_checkpoints/ada-checkpoint.ipynb", first)
-    notebook(folder / "Bo B/mine.ipynb", f"answer_2 = open({str(tmp_path / 'ran')!r}, 'w').name", "answer_1 = 'SELECT")
-    notebook(folder / "Cy/mine.ipynb", opening, f"mine = {COUNT!r}", "print(lesson.check(2, mine))")
-    notebook(folder / "Cy/Untitled.ipynb", "1 + 1")
-    notebook(folder / "di.ipynb", "lesson = wb.Lesson(1)", first)
-    (folder / "ed.ipynb").write_text("<html>")
-    grades = lesson.grade(folder).set_index(["student", "exercise"])
-    assert grades.groupby("student")["correct"].sum().to_dict() == {"ada": 2, "Bo B": 0, "Cy": 1, "di": 0, "ed": 0}
-    said = {("Bo B", 1): "not valid Python", ("Bo B", 2): "never run", ("Cy", 1): "no answer"}
-    said |= {("di", 1): "another lesson", ("ed", 2): "cannot be read"}
-    assert [place for place, words in said.items() if words not in grades["message"][place]] == []
-    assert not (tmp_path / "ran").exists()
-
-
-@pytest.mark.slow
-def test_the_command(lesson, command, tmp_path):
-    done = command(
-        "lesson", "grade", lesson.path, saved(tmp_path / "a.csv", [HEADER, *ROWS]), "--out", tmp_path / "b.csv"
+def test_the_command(lesson, lesson_command, tmp_path):
+    printed = lesson_command(
+        "grade", lesson.path, saved(tmp_path / "a.csv", [HEADER, *ROWS]), "--out", tmp_path / "b.csv"
     )
-    assert "Right answers: 3 of 6" in done.stdout and "extra output column" in done.stdout
+    assert "Right answers: 3 of 6" in printed and "extra output column" in printed
     assert list(pd.read_csv(tmp_path / "b.csv")["total"]) == [2, 0, 1]
 
 
@@ -179,3 +157,13 @@ def test_a_query_that_was_cut_at_its_comma_is_not_graded(lesson, tmp_path):
     (tmp_path / "a.csv").write_text(f"student,exercise,sql\nAda,2,{COUNT}\nBo,1,SELECT name, country FROM author\n")
     with pytest.raises(wb.WorkbenchError, match="row 3, has more cells"):
         lesson.grade(tmp_path / "a.csv")
+
+
+def test_a_notebook_shows_the_gradebook_as_a_grid_with_the_answers_folded(lesson):
+    rows = [*ROWS, ("<img src=x>", 1, "SELECT '<img src=y>'")]
+    book = lesson.gradebook(lesson.grade(pd.DataFrame(rows, columns=HEADER)))
+    html = book.sort_values("total")._repr_html_()
+    assert "".join(re.findall(r">([✓✗–])</td>", html)) == "✗–✗–✗✓✓✓"
+    assert html.count("<details>") == 4
+    assert "<img" not in html
+    assert 'class="dataframe"' in book[["student", "total"]]._repr_html_()

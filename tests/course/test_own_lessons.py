@@ -1,4 +1,3 @@
-import ast
 import json
 import shutil
 from pathlib import Path
@@ -172,10 +171,12 @@ def test_recorded_replies_answer_with_the_server_gone(lesson, server, tmp_path, 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("flags", [(), ("--no-checks",)])
-def test_the_students_notebook_runs_with_the_files_listed_and_comes_back_graded(write_lesson, command, tmp_path, flags):
+def test_the_students_notebook_runs_with_the_files_listed_and_comes_back_graded(
+    write_lesson, lesson_command, tmp_path, flags
+):
     lesson = wb.Lesson(write_lesson(EVERY_KIND))
     lesson.record(Scripted("SELECT 42"), "standard")
-    listed = command("lesson", "notebook", lesson.path, *flags).stdout.splitlines()[2:]
+    listed = lesson_command("notebook", lesson.path, *flags).splitlines()[2:]
     assert ("  mine.toml" in listed) == (not flags)
     laptop = tmp_path / "class" / "Ada"
     laptop.mkdir(parents=True)
@@ -184,10 +185,15 @@ def test_the_students_notebook_runs_with_the_files_listed_and_comes_back_graded(
     notebook, solutions = nbformat.read(tmp_path / "mine.ipynb", 4), lesson.solutions()["solution"]
     assert not any(str(solution) in json.dumps(notebook) for solution in solutions.drop(3))
     for cell in notebook.cells:
-        if cell.source.startswith("answer_") and (number := int(cell.source[7])) != 2:
-            cell.source = f"answer_{number} = {solutions[number]!r}\n{ast.unparse(ast.parse(cell.source).body[1])}"
+        if cell.source.startswith("answer_"):
+            number = int(cell.source[7])
+            cell.source = f"answer_{number} = {solutions[number]!r}\n{cell.source.splitlines()[-1]}"
+        elif cell.source.startswith("%%sql"):
+            number = int(cell.source.split()[-1])
+            cell.source += "SELECT count(*) FROM boook" if number == 2 else solutions[number]
     nbclient.NotebookClient(notebook, resources={"metadata": {"path": laptop}}).execute()
     assert json.dumps(notebook.cells).count("Right.") == (0 if flags else 5)
+    assert "no such table: boook" in json.dumps(notebook.cells)
     nbformat.write(notebook, laptop / "mine.ipynb")
     grades = lesson.grade(laptop.parent)
     assert set(grades["student"]) == {"Ada"} and list(grades["correct"]) == [True, False, True, True, True, True]

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from workbench.course.sql_cells import from_source
 from workbench.database.tabular.grids import read_grids
 from workbench.database.tabular.reading import Reading
 from workbench.errors import InputError
@@ -93,8 +94,8 @@ def _below(
         if is_long:
             exercise = _exercise_number(_text(row[which]), questions)
             problem = "" if exercise else f"Row {number} names no exercise of this lesson: {_text(row[which])!r}."
-            yield Handed(student, exercise, row[what], problem)
-        yield from (Handed(student, exercise, row[column]) for exercise, column in own_columns.items())
+            yield Handed(student, exercise, _answer(row[what]), problem)
+        yield from (Handed(student, exercise, _answer(row[column])) for exercise, column in own_columns.items())
 
 
 def _exercise_columns(header: list[Any], place: str, headings: Headings, questions: Sequence[str]) -> dict[int, int]:
@@ -133,6 +134,12 @@ def _no_column(place: str, keyword: str, heading: str, header: list[Any]) -> Inp
         f'{place} has no column {heading!r}. Its columns are {names}. Name the right one with {keyword}="…" '
         f"(--{keyword} on the command line)."
     )
+
+
+def _answer(cell: Any) -> Any:
+    """A student may paste a notebook's whole cell into a form."""
+    pasted = from_source(cell) if isinstance(cell, str) else None
+    return pasted.sql if pasted else cell
 
 
 def _text(cell: Any) -> str:

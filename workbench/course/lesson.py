@@ -4,12 +4,16 @@ import os
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from workbench.annotation.steps import Step
 from workbench.course.checks import check
 from workbench.course.exercises import Exercise, Feedback
 from workbench.course.lesson_file import read_lesson
+from workbench.course.mending import Mend, mend
+from workbench.course.relevance import columns_read
 from workbench.database import Database, shown
 from workbench.database.tabular.reading import Reading
 from workbench.errors import InputError, ModelError
@@ -41,7 +45,16 @@ class Lesson:
 
     def check(self, exercise: int, answer: Any) -> Feedback:
         """Check one answer. The feedback has `correct`, `message`, `cause`, `caution` and `counterexample`."""
-        return check(self._exercise(exercise), answer)
+        asked = self._exercise(exercise)
+        feedback = check(asked, answer)
+        return replace(feedback, columns_read=columns_read(asked, answer)) if feedback.counterexample else feedback
+
+    def mend(self, answer: Answer, steps: Iterable[Step | str], solution: str) -> Mend:
+        """Run `answer.edit(steps)` for a student, and check the new SQL against `solution`. It downloads no model.
+
+        The result has the new `answer` and its `feedback`.
+        """
+        return mend(answer, steps, solution)
 
     def database(self, exercise: int = 1) -> Database:
         """The database that an exercise is on."""
@@ -76,9 +89,11 @@ class Lesson:
         opened_as = str(self._number or from_folder(self.path, path.parent)) if checks else None
         shows_model = checks and self._replies.exists()
         write_text(path, student_notebook(self._file, opened_as, path.parent, shows_model))
-        databases = dict.fromkeys(each.db.path for each in self._file.exercises if each.db.path)
-        needed = [*[self.path] * checks, *databases, *[self._replies] * shows_model]
-        return [path] if checks and self._number else [path, *needed]
+        if not checks:
+            return [path, *self._databases]
+        if self._number:
+            return [path]
+        return [path, self.path, *self._databases, *([self._replies] if shows_model else [])]
 
     def grade(
         self,
@@ -99,7 +114,7 @@ class Lesson:
 
         from workbench.course.answer_sheets import Headings, read_frame, read_sheet
         from workbench.course.grading import graded
-        from workbench.course.student_notebooks import read_notebooks
+        from workbench.course.submissions import read_submissions
 
         headings, questions = Headings(student, exercise, sql), [each.question for each in self._file.exercises]
         if isinstance(answers, pd.DataFrame):
@@ -109,7 +124,7 @@ class Lesson:
         elif is_database(path):
             raise InputError(f"{path.name} is a database, where the students' answers are expected.")
         elif path.is_dir() or path.suffix == ".ipynb":
-            handed = read_notebooks(path, str(self._number or self.path.stem), len(questions))
+            handed = read_submissions(path.resolve(), str(self._number or self.path.stem), questions, self._databases)
         else:
             handed = read_sheet(
                 path, headings, Reading(encoding=encoding, delimiter=delimiter, quoted=quoted), questions
@@ -128,15 +143,16 @@ class Lesson:
 
     def gradebook(self, grades: "pd.DataFrame", path: str | os.PathLike[str] | None = None) -> "pd.DataFrame":
         """A row for each student, also written to `path`, a CSV or XLSX file in which students' text stays text."""
+        from workbench.course.gradebook_view import Gradebook
         from workbench.course.grading import gradebook
 
         book = gradebook(grades, len(self._file.exercises))
         if path is not None:
-            inputs = [grades.attrs.get("source"), *(str(each.db.path) for each in self._file.exercises)]
+            inputs = [grades.attrs.get("source"), *map(str, self._databases)]
             if str(Path(path).expanduser().resolve()) in inputs:
                 raise InputError(f"{path} holds the answers or the database, and will not be overwritten.")
             write_table(path, book)
-        return book
+        return Gradebook(book)
 
     def record(
         self,
@@ -173,6 +189,10 @@ class Lesson:
             with suppress(ModelError):
                 return self._ask(question, each, model)
         return self._ask(question, method or DEFAULT_METHOD, model)
+
+    @property
+    def _databases(self) -> list[Path]:
+        return list(dict.fromkeys(each.db.path for each in self._file.exercises if each.db.path))
 
     def _ask(self, question: int | str, method: Any, model: Model) -> Answer:
         if isinstance(question, str):
