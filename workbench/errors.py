@@ -30,6 +30,10 @@ class DatabaseChanged(DatabaseBusy):
 class QueryError(WorkbenchError):
     """A query that failed, was refused or went past a limit."""
 
+    def _render_traceback_(self) -> list[str]:
+        """A notebook shows these lines. The fault is in the SQL, so a traceback would only hide it."""
+        return [f"{type(self).__name__}: {self}"]
+
 
 class QueryTimeout(QueryError):
     """A query that was interrupted at its time limit."""

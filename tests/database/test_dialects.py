@@ -10,10 +10,10 @@ from tests.methods.test_grammar import accepts
 from tests.servers import chinook_on_each, chinook_on_mariadb, spelt_for
 from workbench.database.overlay import Overlay
 from workbench.database.values import mentioned_values
-from workbench.dialogue.periods import period_notes
 from workbench.dialogue.state import state_of
 from workbench.methods.grounded.backtracking import restarts
 from workbench.methods.grounded.grammar import select_grammar, widened
+from workbench.methods.periods import period_notes
 from workbench.sql.dialects import POSTGRESQL, SchemaNames
 from workbench.sql.hardness import hardness
 from workbench.sql.parse import parse

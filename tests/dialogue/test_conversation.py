@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import workbench as wb
 from tests.fakes import Scripted, chat_chunks, with_probability
-from workbench.dialogue.periods import period_notes
+from workbench.methods.periods import period_notes
 
 DIALOGUES = wb.load_dataset("teaching-dialogues")
 SHOP = DIALOGUES.database("outdoor_shop")

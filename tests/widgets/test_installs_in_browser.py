@@ -72,8 +72,8 @@ def lab_server(installed, tmp_path):
 def test_the_start_page_opens_and_lesson_1_can_be_done(installed, lab, request, server):
     path = lab.folder / "lessons/1_from_question_to_sql.ipynb"
     notebook, solutions = nbformat.read(path, 4), iter(wb.Lesson(1).solutions()["solution"])
-    for cell in (cell for cell in notebook.cells if "lesson.check(" in cell.source):
-        cell.source = cell.source.replace('"""\n', f'"""\n{next(solutions)} -- mine', 1)
+    for cell in (cell for cell in notebook.cells if cell.source.startswith("%%sql --exercise")):
+        cell.source += f"{next(solutions)} -- mine"
     notebook.cells.append(nbformat.v4.new_code_cell("print('from', wb.__file__)"))
     nbformat.write(notebook, path)
 

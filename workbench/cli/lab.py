@@ -10,6 +10,7 @@ from workbench.files import home
 from workbench.notebook_copies import EARLIER, refresh_notebooks
 
 _FIRST_NOTEBOOK = "00_start.ipynb"
+_EXTENSIONS = Path(__file__).parents[1] / "display/labextensions"
 
 
 def lab(
@@ -26,6 +27,7 @@ def lab(
     if kept:
         typer.echo(f"Kept as you edited them (rename one to get this release's too): {', '.join(kept)}", err=True)
     options = [f"--ServerApp.root_dir={folder}", f"--LabApp.default_url=/lab/tree/{_FIRST_NOTEBOOK}"]
+    options += [f"--LabApp.extra_labextensions_path={_EXTENSIONS}"]  # for installs that Jupyter does not search
     options += [f"--port={port}"] if port else []
     options += [] if browser else ["--no-browser"]
     # Jupyter refuses to start as root, which is the only user in most containers.

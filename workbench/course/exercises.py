@@ -69,6 +69,8 @@ class Feedback:
     cause: str = ""  # the kind of mistake, by which a class's answers are counted
     caution: str = field(default="", repr=False)  # the part of the message that says where a right answer would fail
     hint: str = field(default="", repr=False)  # the teacher's, which is the same for every answer
+    # By table, the counter-example's columns that are shown unfolded. All are if this is empty.
+    columns_read: dict[str, list[str]] = field(default_factory=dict, repr=False, compare=False)
 
     def __bool__(self) -> bool:
         return bool(self.correct)

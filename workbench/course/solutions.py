@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from workbench.course.markdown import as_written
 from workbench.sql.text import with_line_breaks
 
 
@@ -15,8 +16,8 @@ class Solutions(pd.DataFrame):
 
     def _repr_markdown_(self) -> str:
         return "\n\n---\n\n".join(
-            f"**Exercise {number}.** {task}\n\n{_as_typed(solution)}"
-            + f"\n\nA common mistake:\n\n{_as_typed(mistake)}\n\nThe student is then told: *{feedback}*"
+            f"**Exercise {number}.** {as_written(task)}\n\n{_as_typed(solution)}"
+            + f"\n\nA common mistake:\n\n{_as_typed(mistake)}\n\nThe student is then told: *{as_written(feedback)}*"
             * bool(feedback)
             for number, task, solution, mistake, feedback in self.itertuples(name=None)
         )

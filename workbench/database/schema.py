@@ -59,6 +59,11 @@ class Schema:
     def __str__(self) -> str:
         return "\n".join(f"{table} ({', '.join(columns)})" for table, columns in self.names.items())
 
+    def _repr_html_(self) -> str:
+        from workbench.display.schema_diagram import diagram
+
+        return diagram(self)
+
     def table(self, name: str) -> Table | None:
         return next((table for table in self.tables if table.name.lower() == name.lower()), None)
 

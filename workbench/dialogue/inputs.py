@@ -6,20 +6,19 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-from workbench.annotation.alignment import name_words
 from workbench.annotation.demonstrations import Demonstration
 from workbench.annotation.steps import single_line
 from workbench.database import Database
 from workbench.datasets import load_dataset
-from workbench.dialogue.periods import period_notes
 from workbench.dialogue.state import State, state_of
-from workbench.methods.grounded.linking import stored_values
+from workbench.methods.grounded.linking import date_column, stored_values
+from workbench.methods.periods import period_notes
 from workbench.methods.prompts import system_message
 from workbench.methods.relevance import narrowed
-from workbench.methods.schema_formats import shown_name, write_schema
+from workbench.methods.schema_formats import write_schema
 from workbench.methods.templating import fill
 from workbench.models import Request
-from workbench.sql.text import one_line, qualified_name
+from workbench.sql.text import one_line
 
 CONTEXTS = {"state": "State", "utterances": "Earlier utterances alone", "none": "No history"}
 TURNS_REMEMBERED = 4
@@ -137,25 +136,9 @@ def _block(db: Database, turns: list[dict[str, Any]], evidence: str = "") -> str
 
 def _notes(db: Database, utterance: str, states: Sequence[State]) -> Notes:
     filters = [state.filters for state in states] or [()]
-    return Notes(period_notes(utterance, filters[-1], filters[:-1], _date_column(db)), _values(db, utterance))
-
-
-@lru_cache(maxsize=16)
-def _date_column(db: Database) -> str:
-    """The one column that a year can only refer to, if there is one."""
-    words = {(table, name): name_words(name) for table, columns in db.schema.names.items() for name in columns}
-    dated = [
-        pair
-        for pair in words
-        if {"date", "year"} & set(words[pair]) or "dates" in db.meanings.get(pair[0], {}).get(pair[1], "")
-    ]
-    return _shown(db, *dated[0]) if len(dated) == 1 and "year" not in words[dated[0]] else ""
+    return Notes(period_notes(utterance, filters[-1], filters[:-1], date_column(db)), _values(db, utterance))
 
 
 @lru_cache(maxsize=1024)
 def _values(db: Database, utterance: str) -> list[str]:
     return stored_values(db, utterance, db.dialect.ignores_case) if utterance else []
-
-
-def _shown(db: Database, table: str, column: str) -> str:
-    return shown_name(qualified_name(table, column), db.dialect.ignores_case)

@@ -4,20 +4,23 @@
 [('film', 'studio')]
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from workbench.annotation.alignment import Word, name_words, naming, words_of
 from workbench.annotation.steps import single_line
 from workbench.database import Database
 from workbench.database.joins import links
 from workbench.database.values import mentioned_values
-from workbench.errors import InputError
+from workbench.errors import InputError, QueryError
 from workbench.methods.grounded.switches import Switches
+from workbench.methods.periods import period_notes
 from workbench.methods.schema_formats import shown_name
 from workbench.methods.task import Ask, Task
 from workbench.sql.columns import Names, Pair
-from workbench.sql.text import literal, qualified_name
+from workbench.sql.text import literal, qualified_name, quote_name
 
 MAX_NAMED_COLUMNS = 6
 
@@ -41,8 +44,10 @@ def link(task: Task, model: Ask, tables: Iterable[str] | None = None) -> Task:
 
 
 def look_up(task: Task, model: Ask) -> Task:
-    """The stage `values`: gives the task with the stored values that the question mentions."""
+    """The stage `values`: gives the task with the stored values that the question mentions, and its periods."""
     found = stored_values(task.db, task.question, is_plain(task.db, Switches.of(task.options.switches)))
+    if period_notes(task.question, (), date_column="date") and (column := date_column(task.db)):
+        found += [note.partition(": ")[2] for note in period_notes(task.question, (), date_column=column)]
     return replace(task, values=tuple(task.tracer(model).note("values", values=found).values))
 
 
@@ -52,6 +57,26 @@ def stored_values(db: Database, text: str, lower_case: bool = False) -> list[str
         f"{shown_name(qualified_name(table, column), lower_case)} = {single_line(literal(value))}"
         for table, column, value in mentioned_values(db, text)
     ]
+
+
+@lru_cache(maxsize=16)
+def date_column(db: Database) -> str:
+    """The one column that a year can only refer to, if there is one and it holds ISO dates."""
+    words = {(table, name): name_words(name) for table, columns in db.schema.names.items() for name in columns}
+    dated = [
+        pair
+        for pair in words
+        if {"date", "year"} & set(words[pair]) or "dates" in db.meanings.get(pair[0], {}).get(pair[1], "")
+    ]
+    if len(dated) != 1 or "year" in words[dated[0]]:
+        return ""
+    table, column = map(quote_name, dated[0])
+    try:
+        rows = db.fetch(f"SELECT {column} FROM {table} WHERE {column} IS NOT NULL LIMIT 5", timeout=2).rows
+    except QueryError:
+        return ""
+    is_iso = all(re.match(r"\d{4}-\d\d-\d\d", str(value)) for (value,) in rows)
+    return shown_name(qualified_name(*dated[0]), db.dialect.ignores_case) if is_iso else ""
 
 
 def foreign_keys(db: Database, lower_case: bool = False) -> list[str]:

@@ -58,7 +58,7 @@ def period_notes(
     """
     with suppress(ValueError, OverflowError):  # a date that the calendar lacks costs a hint, not the turn
         active = active_period(filters)
-        named = dict(_named_periods(utterance, active))
+        named = dict(_named_periods(utterance, active, date_column or "date"))
         for year in _YEAR.findall(utterance) if not named and (date_column or active) else ():
             named[year] = Period(*_span(year), *(active[2:] if active else (date_column,)))
         if not named and active and _GROWTH.search(utterance):
@@ -99,8 +99,8 @@ def _as_sqlite_writes_it(text: str) -> str:
     return re.sub(r"EXTRACT\(MONTH FROM |\bMONTH\(", "STRFTIME('%m', ", text)
 
 
-def _named_periods(utterance: str, active: Period | None) -> Iterator[tuple[str, Period]]:
-    column = active.column if active and not active.holds_years else "date"
+def _named_periods(utterance: str, active: Period | None, usual_column: str) -> Iterator[tuple[str, Period]]:
+    column = active.column if active and not active.holds_years else usual_column
     for found in (*_QUARTER.finditer(utterance), *_MONTH.finditer(utterance)):
         if found.re is _QUARTER:
             quarter = int(found[1]) if found[1] else _ORDINALS.index(found[2].lower()) + 1
