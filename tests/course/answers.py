@@ -28,6 +28,7 @@ RIGHT = {
     (2, 1): [
         [("Names of footwear.", "product.name, category"), ("Over 100.", "price")],
         [("Which products cost over 100?", "PRODUCT (price)"), ("Name the shoes among them.", "name, category")],
+        [("Which products are footwear?", "name, category"), ("Name those that cost over 100.", "price")],
         '[("List the names.", "product (name)"), ("Only dear footwear.", "product (category, price)")]',
     ],
     (2, 2): [
@@ -56,6 +57,11 @@ RIGHT = {
     (4, 1): [
         "SELECT name FROM teacher WHERE name IN ('Pierre Girard', 'Claire Petit')",
         "SELECT DISTINCT name FROM teacher JOIN course USING (teacher_id) WHERE language = 'French'",
+        "SELECT name FROM teacher WHERE country < 'G'",
+        "SELECT name FROM teacher WHERE country BETWEEN 'France' AND 'Fz'",
+        "SELECT name FROM teacher WHERE substr(country, 1, 2) = 'Fr'",
+        "SELECT name FROM teacher WHERE country NOT IN ('Spain', 'Japan', 'Mexico', 'Germany')",
+        "SELECT name FROM teacher WHERE country = 'France' LIMIT 1000",
     ],
     (4, 2): ["SELECT language FROM course WHERE course_id > 0", "SELECT ALL language FROM course"],
     (4, 3): [
@@ -113,8 +119,19 @@ WRONG = {
         ([("List the names.", "name"), ("list the names", "category, price")], "no sub-question"),
         ([("asdf", "product (name)"), ("qwer", "product (category, price)")], "no sub-question"),
         ([("List the names.", "product (name, category, price)"), ("Only footwear.", "")], "too few steps"),
+        ([("List the names.", "price"), ("Only footwear.", "category"), ("Over 100.", "name")], "misplaced column"),
+        ([("Names of footwear.", "name, price"), ("Names of footwear over 100.", "category")], "misplaced column"),
     ],
-    (2, 2): [([("Titles?", "course (title, fee)"), ("Hers?", "teacher (name)")], "needless column")],
+    (2, 2): [
+        ([("Titles?", "course (title, fee)"), ("Hers?", "teacher (name)")], "needless column"),
+        (
+            [
+                ("What are the titles of the courses?", "course (teacher_id), teacher (teacher_id, name)"),
+                ("What are the titles of the courses taught by Yuki Tanaka?", "course (title)"),
+            ],
+            "misplaced column",
+        ),
+    ],
     (2, 3): [
         ("SELECT name FROM customer WHERE city = 'Portland'", "wrong ordering"),
         ("SELECT name FROM customer WHERE city = 'Portland' ORDER BY customer_id", "wrong ordering"),

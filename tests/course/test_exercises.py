@@ -16,7 +16,7 @@ def each(answers):
 
 @pytest.mark.parametrize("number", range(1, 6))
 def test_each_solution_passes_and_each_common_mistake_fails(number):
-    lesson = wb.Lesson(number)
+    lesson = bundled(number)
     solutions = lesson.solutions()
     assert len(solutions) >= 3
     for exercise, row in solutions.iterrows():
@@ -63,7 +63,7 @@ def test_the_rows_that_differ_are_named():
 
 
 def test_a_lucky_query_gets_a_hint_and_a_database_that_shows_it():
-    feedback = wb.Lesson(3).check(3, "SELECT title FROM course WHERE teacher_id = 1")
+    feedback = bundled(3).check(3, "SELECT title FROM course WHERE teacher_id = 1")
     assert "only by luck" in feedback.message
     assert 0 < feedback.counterexample.row_count <= 4
     assert "The question asks for" in feedback._repr_html_()
@@ -85,15 +85,15 @@ def test_a_lucky_query_gets_a_hint_and_a_database_that_shows_it():
     ],
 )
 def test_slips_are_named(number, exercise, answer, said):
-    feedback = wb.Lesson(number).check(exercise, answer)
+    feedback = bundled(number).check(exercise, answer)
     assert feedback.correct is False and said in feedback.message
 
 
 def test_an_answer_stays_text():
-    assert "<img" not in wb.Lesson(1).check(1, "SELECT [<img src=x>] FROM student")._repr_html_()
+    assert "<img" not in bundled(1).check(1, "SELECT [<img src=x>] FROM student")._repr_html_()
 
 
 def test_the_instructor_reads_a_decomposition_as_a_learner_would_type_it():
-    lesson = wb.Lesson(2)
+    lesson = bundled(2)
     solution, mistake, *_ = re.findall(r"```python\n(.*?)```", lesson.solutions()._repr_markdown_(), re.S)
     assert [lesson.check(1, ast.literal_eval(typed)).correct for typed in (solution, mistake)] == [True, False]

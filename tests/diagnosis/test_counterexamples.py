@@ -22,6 +22,8 @@ CASES = [
     (NEWEST, "SELECT title FROM book WHERE year = (SELECT max(year) FROM book)", 3, ("ties at a LIMIT",)),
     (f"{PER_AUTHOR} author_id", f"{PER_AUTHOR} name", 4, ("repeated names",)),
     (COUNT, "SELECT sum(1) FROM author", 0, ("an empty table",)),
+    (f"{COUNT} WHERE country = 'Peru'", f"{COUNT} WHERE country = 'Peru' GROUP BY country", 0, ("an empty table",)),
+    (RECENT, f"{RECENT} LIMIT 2", 4, ()),
 ]
 
 
@@ -82,6 +84,35 @@ def test_a_difference_on_one_rare_real_row_is_found(make_database, tmp_path):
     found = wb.counterexample(gold, prediction, db)
     assert found.tables["word"].rows == [(501, "incomprehensibilities")]
     assert_proves(found, gold, prediction, tmp_path / "proof.sqlite")
+
+
+@pytest.fixture
+def playlists(make_database):
+    return make_database(
+        """
+        CREATE TABLE list (list_id INTEGER PRIMARY KEY, name TEXT NOT NULL);
+        CREATE TABLE song (song_id INTEGER PRIMARY KEY, title TEXT NOT NULL);
+        CREATE TABLE entry (list_id INT REFERENCES list, song_id INT REFERENCES song, PRIMARY KEY (list_id, song_id));
+        INSERT INTO list VALUES (1, 'Road'), (2, 'Rain');
+        INSERT INTO song VALUES (1, 'Dust'), (2, 'Echo'), (3, 'Fern');
+        INSERT INTO entry VALUES (1, 1), (1, 2), (2, 2);
+        """
+    )
+
+
+@pytest.mark.parametrize(
+    ("query", "rows"),
+    [
+        ("SELECT list_id FROM entry GROUP BY list_id HAVING count(*) > 5", 11),
+        ("SELECT title FROM song JOIN entry USING (song_id) GROUP BY song_id HAVING count(DISTINCT list_id) > 12", 25),
+        ("SELECT name FROM list l WHERE (SELECT count(*) FROM entry WHERE list_id = l.list_id) > 25", 51),
+    ],
+)
+def test_a_threshold_on_a_many_to_many_table_is_reached(playlists, query, rows):
+    lucky = query.replace(">", ">=")
+    assert wb.counterexample(query, lucky, playlists).row_count == rows
+    assert not suite_for(playlists, [query]).judge(query, lucky).correct
+    assert wb.diagnose(query, lucky, playlists).cause != "correct"
 
 
 def test_the_seed_fixes_the_rows(books):

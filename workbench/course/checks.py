@@ -1,44 +1,50 @@
 """One check for each kind of exercise."""
 
 import math
-import re
 from dataclasses import replace
-from difflib import SequenceMatcher
 from typing import Any
 
 from workbench.annotation.steps import read_columns, write_columns
 from workbench.course.exercises import NO_ANSWER, UNREADABLE, Exercise, Feedback, failed
-from workbench.course.hints import NO_TABLE
+from workbench.course.form import needless_limit
+from workbench.course.hints import NO_TABLE, reads_no_table
 from workbench.course.queries import check_query
+from workbench.course.sub_questions import fault_in_words, misplaced_column
 from workbench.course.typed import Unreadable, as_query, as_steps, is_blank
-from workbench.diagnosis.counterexamples import counterexample
+from workbench.diagnosis.counterexample_search import Search
+from workbench.diagnosis.counterexamples import described
 from workbench.errors import SqlParseError
 from workbench.metrics import judge
-from workbench.sql.columns import columns_used, tables_used
+from workbench.metrics.synthetic.blueprint import Blueprint
+from workbench.sql.columns import Pair, columns_used
 from workbench.sql.parse import parse
 from workbench.sql.structure import query_words, skeleton
-
-_SHORTEST_SHARED_WORD = 4
 
 
 def check_impostor(exercise: Exercise, answer: Any) -> Feedback:
     """A query that execution accuracy passes, though it does not mean what `target` does."""
     db, target = exercise.db, exercise.target
     sql = as_query(answer, db)
-    if not tables_used(parse(sql, db.schema.names), db.schema.names):
+    if reads_no_table(exercise, sql):
         return failed(NO_TABLE, "Writing out the answer is too easy. Read it from a table.")
     if not (verdict := judge(target, sql, db, exercise.mode, exercise.expected.timeout)):
         return failed("other rows", f"Execution accuracy is not fooled. {verdict.reason}")
-    if (proof := counterexample(target, sql, db)) is None:
-        return failed("a right query", "This agrees with the gold on every database tried, so it fools nobody.")
-    return exercise.passed(proof)
+    search = Search(target, sql, Blueprint(db.reaching(target, sql)), "strict", math.inf)
+    if find := search.run(seed=0):
+        return exercise.passed(described(find, search))
+    if needless_limit(exercise, sql):
+        return Feedback(True, "Execution accuracy would count this as right, though on more data its LIMIT cuts rows.")
+    if search.was_thorough or search.gold == search.prediction:
+        return failed("a right query", "This agrees with the gold on every database tried, so it seems to be right.")
+    return exercise.passed(caution="A caution: it could not be tried on other data, so it may not be a wrong query.")
 
 
 def check_decomposition(exercise: Exercise, answer: Any) -> Feedback:
     """The columns must be the query's, each brought in once, and each step must ask something of its own."""
-    steps, names = as_steps(answer), exercise.db.schema.names
-    needed, seen = set(columns_used(parse(exercise.target, names), names)), set[tuple[str, str]]()
-    grounded, own_tables = 0, {table: names[table] for table, _ in needed}
+    steps, names = as_steps(answer), exercise.db.reaching(exercise.target).schema.names
+    target, asked = parse(exercise.target, names), [question for question, _ in steps]
+    needed, seen = set(columns_used(target, names)), dict[Pair, int]()
+    own_tables = {table: names[table] for table, _ in needed}
     for number, (_, written) in enumerate(steps, 1):
         # A bare column name is looked for in the query's own tables first.
         pairs = [
@@ -52,27 +58,17 @@ def check_decomposition(exercise: Exercise, answer: Any) -> Feedback:
                 return failed("repeated column", f"{listed}, which an earlier step has already brought in.")
             if pair not in needed:
                 return failed("needless column", f"{listed}, which the question does not need.")
-        seen.update(pairs)
-        grounded += bool(pairs)
-    if missing := needed - seen:
+        seen.update(dict.fromkeys(pairs, number))
+    if missing := needed - seen.keys():
         tables = " and ".join(sorted({table for table, _ in missing}))
         return failed("missing column", f"No step brings in {len(missing)} of the columns needed. Look in {tables}.")
-    if len(steps) < exercise.steps or grounded < min(exercise.steps, len(needed)):
+    if len(steps) < exercise.steps or len(set(seen.values())) < min(exercise.steps, len(needed)):
         return failed("too few steps", f"The columns are right. Now spread them over at least {exercise.steps} steps.")
-    if fault := _fault_in_words([question for question, _ in steps], exercise.question):
+    if fault := fault_in_words(asked, exercise.question):
         return failed("no sub-question", f"The columns are right, but {fault}")
+    if fault := misplaced_column(asked, seen, target, names):
+        return failed("misplaced column", f"All the columns are there, but {fault}")
     return exercise.passed()
-
-
-def _fault_in_words(asked: list[str], question: str) -> str:
-    words = [" ".join(re.findall(r"\w+", text.casefold())) for text in asked]
-    for number, own in enumerate(words, 1):
-        if not any(map(str.isalpha, own)):
-            return f"step {number} has no sub-question. Say in words what it asks."
-        if own in words[: number - 1]:
-            return f"step {number} asks what an earlier step asked. Each step adds something."
-    shared = SequenceMatcher(None, "|".join(words), question.casefold(), autojunk=False).find_longest_match()
-    return "" if shared.size >= _SHORTEST_SHARED_WORD else "your sub-questions use no word of the question."
 
 
 def check_twin(exercise: Exercise, answer: Any) -> Feedback:

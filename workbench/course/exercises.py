@@ -4,16 +4,21 @@ import time
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import Any
 
-from workbench.database import Database
+from workbench.course.trials import Trials
+from workbench.database import Database, Rows
 from workbench.diagnosis.counterexamples import Counterexample
+from workbench.diagnosis.limit_ties import sort_keys
 from workbench.errors import InputError
 from workbench.metrics.verdicts import Expected
 
 SOLUTION_SECONDS = 60.0
 # An answer may be a good deal slower than the solution, but a class must not wait long for each one that never ends.
 LEAST_SECONDS, TIMES_THE_SOLUTION = 3.0, 20
+# A join with no condition can return millions of rows, and there is no need to read them all.
+_LEAST_ROWS_READ, _TIMES_THE_ROWS_ASKED_FOR = 10_000, 10
 
 NO_ANSWER, UNREADABLE = "no answer", "unreadable"
 
@@ -35,7 +40,7 @@ class Exercise:
     target: str = ""
     mode: str = "strict"
     steps: int = 2
-    illustrates: bool = True  # with a small database, even where the real one already shows an answer to be wrong
+    illustrates: bool = True  # whether feedback comes with a small database that shows the difference
 
     @cached_property
     def expected(self) -> Expected:
@@ -46,6 +51,30 @@ class Exercise:
             raise InputError(expected.failure.reason.replace("gold query", "target" if self.target else "solution"))
         expected.timeout = self.seconds or max(LEAST_SECONDS, round(TIMES_THE_SOLUTION * (time.monotonic() - start)))
         return expected
+
+    @cached_property
+    def ranks(self) -> list[int] | None:
+        """A rank for each row asked for, shared by rows that may swap places. None if any order will do."""
+        if (ranks := self.expected.ranks()) is None:
+            return None
+        # Two sums that differ only by rounding tie, as they do on an engine that adds exactly.
+        keys = sort_keys(self.expected.gold, len(ranks), self.db.schema.names, self.db, self.expected.timeout)
+        if len(keys) != len(ranks):
+            return ranks
+        steps = (one[0] != other[0] and one[1] != other[1] for one, other in pairwise(zip(ranks, keys, strict=True)))
+        return list(accumulate(steps, initial=0))
+
+    @cached_property
+    def trials(self) -> Trials:
+        return Trials(self.expected.gold, self.db)
+
+    @property
+    def most_rows(self) -> int:
+        return max(_LEAST_ROWS_READ, _TIMES_THE_ROWS_ASKED_FOR * len(self.expected.result.rows))
+
+    def fetch(self, sql: str) -> Rows:
+        """An answer's rows on the lesson's database, within the limits that an answer has."""
+        return self.db.fetch(sql, self.expected.timeout, self.most_rows)
 
     @cached_property
     def alternatives(self) -> list["Exercise"]:

@@ -1,9 +1,10 @@
 """From a class's answers to their grades, the common mistakes and a gradebook."""
 
 import unicodedata
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import pandas as pd
@@ -16,44 +17,70 @@ from workbench.course.exercises import NO_ANSWER, UNREADABLE, Exercise, Feedback
 from workbench.errors import InputError
 
 COLUMNS = ["student", "exercise", "correct", "message", "cause", "caution", "sql"]
-_ANSWERS_FOR_ONE_PROCESS, _MOST_WORKERS = 200, 8
+SECONDS_BEFORE_PROGRESS = 3
+_ANSWERS_FOR_ONE_PROCESS, _ANSWERS_AT_A_TIME, _MOST_WORKERS = 200, 20, 8
 
 
 def graded(exercises: Sequence[Exercise], answers: Sequence[Handed]) -> pd.DataFrame:
-    different = defaultdict[int, dict[str, Any]](dict)
-    for _, number, answer, problem in answers:
-        if number and not problem:
-            different[number][repr(answer)] = answer
-    checked = tqdm(_checked(exercises, different), "Grading", len(different), False, unit=" exercises", delay=3)
-    said = dict(zip(different, checked, strict=True))
+    said = _feedback(exercises, [(number, answer) for _, number, answer, problem in answers if number and not problem])
     rows, spellings = [], dict[str, str]()
     for typed, number, answer, problem in answers:
         name = unicodedata.normalize("NFC", " ".join(typed.split()))
         student = spellings.setdefault(unicodedata.normalize("NFKC", name).casefold(), name)
-        feedback = said[number][repr(answer)] if number and not problem else failed(UNREADABLE, problem)
+        feedback = said[number, repr(answer)] if number and not problem else failed(UNREADABLE, problem)
         message = "There is no answer." if feedback.cause == NO_ANSWER else feedback.message
         written = "" if answer is None else str(answer).strip()
         rows.append((student, number, bool(feedback), message, feedback.cause, bool(feedback.caution), written))
     return pd.DataFrame(rows, columns=COLUMNS).astype({"exercise": "Int64"})
 
 
-def _checked(exercises: Sequence[Exercise], answers: dict[int, dict[str, Any]]) -> Iterator[dict[str, Feedback]]:
-    asked = [replace(exercises[number - 1], illustrates=False) for number in answers]
-    workers = min(cpu_count(), len(asked), _MOST_WORKERS)
+def _feedback(exercises: Sequence[Exercise], answers: list[tuple[int, Any]]) -> dict[tuple[int, str], Feedback]:
+    """By exercise and answer. An answer is checked once, however many gave it."""
+    different = {(number, repr(answer)): (number, answer) for number, answer in answers}
+    given = Counter((number, repr(answer)) for number, answer in answers)
+    keys, said = sorted(different), {}
+    with tqdm(None, "Grading", len(answers), False, unit=" answers", delay=SECONDS_BEFORE_PROGRESS) as progress:
+        for key, feedback in zip(keys, _checked(exercises, [different[key] for key in keys]), strict=True):
+            said[key] = feedback
+            progress.update(given[key])
+    return said
+
+
+def _checked(exercises: Sequence[Exercise], answers: list[tuple[int, Any]]) -> Iterator[Feedback]:
+    """The answers come sorted by exercise."""
     # Other processes take seconds to start, and would each need a server's password.
-    is_small = sum(map(len, answers.values())) <= _ANSWERS_FOR_ONE_PROCESS
-    if is_small or workers == 1 or not all(exercise.db.path for exercise in asked):
-        yield from map(_check_all, asked, answers.values())
+    is_small = len(answers) <= _ANSWERS_FOR_ONE_PROCESS
+    workers = min(cpu_count(), _MOST_WORKERS)
+    if is_small or workers == 1 or not all(exercise.db.path for exercise in exercises):
+        yield from map(_Marker(exercises), answers)
         return
-    pool = ProcessPoolExecutor(workers)
+    pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=([replace(each) for each in exercises],))
     try:
-        yield from pool.map(_check_all, asked, answers.values())
+        yield from pool.map(_check_in_worker, answers, chunksize=_ANSWERS_AT_A_TIME)
     finally:
         pool.shutdown(kill_workers=True)
 
 
-def _check_all(exercise: Exercise, answers: dict[str, Any]) -> dict[str, Feedback]:
-    return {text: check(exercise, answer) for text, answer in answers.items()}
+class _Marker:
+    """Keeps the small databases of one exercise at a time."""
+
+    def __init__(self, exercises: Sequence[Exercise]) -> None:
+        self._exercise = lru_cache(1)(lambda number: replace(exercises[number - 1], illustrates=False))
+
+    def __call__(self, answer: tuple[int, Any]) -> Feedback:
+        return check(self._exercise(answer[0]), answer[1])
+
+
+_worker = _Marker(())
+
+
+def _start_worker(exercises: Sequence[Exercise]) -> None:
+    global _worker
+    _worker = _Marker(exercises)
+
+
+def _check_in_worker(answer: tuple[int, Any]) -> Feedback:
+    return _worker(answer)
 
 
 def common_mistakes(grades: pd.DataFrame) -> pd.DataFrame:

@@ -1,24 +1,31 @@
 """What can truly be said of a wrong query without quoting the solution."""
 
+import time
 from collections import Counter
 from contextlib import suppress
+from functools import cache
+from itertools import islice
 
 from sqlglot import exp
 
 from workbench.course.exercises import Exercise
 from workbench.database import Rows
 from workbench.diagnosis import causes
-from workbench.diagnosis.repairs import Diagnosis, diagnose
-from workbench.errors import SqlParseError
+from workbench.diagnosis.counterexample_search import Find, OutOfTime
+from workbench.diagnosis.repairs.search import RepairSearch
+from workbench.diagnosis.traps import Subject
+from workbench.errors import QueryError, SqlParseError
 from workbench.metrics.equality import comparable
 from workbench.metrics.results import Row, same_rows
-from workbench.sql.columns import Names, columns_used, tables_used
+from workbench.metrics.verdicts import Expected
+from workbench.sql.columns import Names, columns_used, is_defined_in_query, tables_used
 from workbench.sql.parse import parse
 from workbench.sql.text import literal
 
 NO_TABLE = "reads no table"
 _ROWS_NAMED, _LONGEST_ROW = 2, 80
 _MOST_CHANGES = 3
+_TRIALS_FOR_A_REPAIR = 40
 
 # By the kind of mistake alone, since a diagnosis's own words would quote the solution.
 _HINTS = {
@@ -43,8 +50,8 @@ _HINTS = {
 }
 
 
-def hint_for(exercise: Exercise, sql: str, got: Rows) -> tuple[str, str]:
-    """The cause and a hint. The hint is empty where none is sure, and the rows must then speak for themselves."""
+def hint_for(exercise: Exercise, sql: str, got: Rows, find: Find | None = None) -> tuple[str, str]:
+    """The cause and a hint, which is empty where none is sure. `find` shows the mistake, if the real rows do not."""
     expected = exercise.expected
     own, wanted = len(got.columns), len(expected.result.columns)
     if reads_no_table(exercise, sql):
@@ -54,18 +61,52 @@ def hint_for(exercise: Exercise, sql: str, got: Rows) -> tuple[str, str]:
         return cause, f"You show {_counted(own, 'column')}, and the question asks for {wanted}."
     if not expected.compare(got, sql) and same_rows(*comparable(expected.result, got)):
         return causes.ORDERING, "They are all there, in another order."
-    diagnosis = diagnose(exercise.solution, sql, exercise.db, timeout=expected.timeout)
-    with suppress(SqlParseError):
-        if diagnosis.changes and _is_sure(diagnosis, sql, exercise.solution, exercise.db.schema.names):
-            return diagnosis.cause, _HINTS.get(diagnosis.cause, "")
+    with suppress(SqlParseError, OutOfTime):
+        cause, changes = _diagnosis(exercise, sql, find)
+        if cause in _HINTS and _is_sure(cause, changes, sql, exercise.solution, exercise.trials.db.schema.names):
+            return cause, _HINTS[cause]
     return causes.UNEXPLAINED, ""
 
 
-def _is_sure(diagnosis: Diagnosis, sql: str, solution: str, names: Names) -> bool:
-    """A diagnosis edits toward the solution, so for a query built another way it may name a mere difference of form."""
+def _diagnosis(exercise: Exercise, sql: str, find: Find | None) -> tuple[str, int]:
+    """The cause that the smallest repair points to, and its number of edits. It is tried on the class's databases."""
+    trials, real = exercise.trials, exercise.expected
+    telling = [Expected(trials.solution, find.database, "strict")] if find else []
+    small = [*telling, *islice(trials.results(), _TRIALS_FOR_A_REPAIR)]
+    deadline = time.monotonic() + real.timeout
+
+    def mind_the_time() -> None:
+        if time.monotonic() > deadline:
+            raise OutOfTime
+
+    @cache
+    def passes_here(repair: str) -> bool:
+        mind_the_time()
+        try:
+            return real.compare(exercise.fetch(repair), repair).correct
+        except QueryError:
+            return False
+
+    @cache
+    def passes(repair: str) -> bool:
+        mind_the_time()
+        return all(expected.judge(repair).correct for expected in small) and passes_here(repair)
+
+    def is_mended_here(repair: str) -> bool:
+        return find is None and any(map(any, real.result.rows)) and passes_here(repair)
+
+    search = RepairSearch(Subject(trials.solution, trials.db), Subject(sql, trials.db))
+    edits = search.smallest(passes, is_mended_here) or ()
+    # An edit that only the small databases call for is not why the answer failed here.
+    needed = edits if find else search.without_spare_edits(edits, passes_here)
+    return min((edit.cause for edit in needed), key=causes.CAUSES.index, default=causes.UNEXPLAINED), len(edits)
+
+
+def _is_sure(cause: str, changes: int, sql: str, solution: str, names: Names) -> bool:
+    """A repair edits toward the solution, so for a query built another way it may name a mere difference of form."""
     own, other = parse(sql, names), parse(solution, names)
     read, needed = set(tables_used(own, names)), set(tables_used(other, names))
-    match diagnosis.cause:
+    match cause:
         case causes.MISSING_JOIN:
             return bool(needed - read)
         case causes.EXTRA_JOIN:
@@ -81,7 +122,7 @@ def _is_sure(diagnosis: Diagnosis, sql: str, solution: str, names: Names) -> boo
         case causes.EXTRA_CONDITION if not _has_another_condition(own, other, names):
             return False
     is_built_alike = all(len([*own.find_all(part)]) == len([*other.find_all(part)]) for part in (exp.Select, exp.Join))
-    return len(diagnosis.changes) <= (_MOST_CHANGES if is_built_alike else 1)
+    return changes <= (_MOST_CHANGES if is_built_alike else 1)
 
 
 def _column_names(query: exp.Query) -> Counter[str]:
@@ -97,9 +138,14 @@ def _has_another_condition(one: exp.Query, other: exp.Query, names: Names) -> bo
 def reads_no_table(exercise: Exercise, sql: str) -> bool:
     names = exercise.db.schema.names
     with suppress(SqlParseError):
-        own, needed = (tables_used(parse(each, names), names) for each in (sql, exercise.solution))
-        return bool(needed and not own)
+        own, needed = (_reads_a_table(parse(each, names)) for each in (sql, exercise.expected.gold))
+        return needed and not own
     return False
+
+
+def _reads_a_table(query: exp.Query) -> bool:
+    """In the schema or not."""
+    return any(table.db or (table.name and not is_defined_in_query(table)) for table in query.find_all(exp.Table))
 
 
 def rows_that_differ(wanted: Rows, got: Rows) -> str:
@@ -108,7 +154,11 @@ def rows_that_differ(wanted: Rows, got: Rows) -> str:
     # Columns may come in any order, so a row is known by the values that it holds.
     one, other = comparable(wanted, got)
     lacking, surplus = _not_among(one, other), _not_among(other, one)
-    parts = [f"lacks {_listed(lacking)}"] * bool(lacking) + [f"has {_listed(surplus, ' too many')}"] * bool(surplus)
+    parts = []
+    if lacking:
+        parts.append(f"lacks {_listed(lacking)}")
+    if surplus:
+        parts.append(f"has {_listed(surplus, ' too many')}")
     return f"Your result {', and '.join(parts)}." if parts else ""
 
 

@@ -2,30 +2,28 @@
 
 from collections import Counter
 from collections.abc import Hashable
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from sqlglot import exp
 
 from workbench.course.exercises import Exercise, Feedback, failed
+from workbench.course.form import BY_LUCK, cautions_of_form, fault_of_form
 from workbench.course.hints import NO_TABLE, hint_for, reads_no_table, rows_that_differ
 from workbench.course.typed import as_query
 from workbench.database import Rows
-from workbench.diagnosis.counterexample_search import TIES
-from workbench.diagnosis.counterexamples import Counterexample, counterexample
+from workbench.diagnosis.counterexample_search import EMPTY_TABLE, NO_ROWS, TIES
+from workbench.diagnosis.counterexamples import counterexample
 from workbench.diagnosis.limit_ties import cuts
-from workbench.errors import QueryError, QueryTimeout, SqlParseError
+from workbench.errors import QueryError, QueryTimeout
 from workbench.metrics.equality import comparable
-from workbench.metrics.results import Row
+from workbench.metrics.results import Row, same_rows
 from workbench.sql.columns import Names
-from workbench.sql.parse import parse, render
-from workbench.sql.signature import signature
-from workbench.sql.text import lex
+from workbench.sql.parse import parse_or_none
+from workbench.sql.text import close_operators, lex
 
 TOO_SLOW, TOO_MANY_ROWS, FAILS = "too slow", "far too many rows", "fails when run"
-# A join with no condition can return millions of rows, and there is no need to read them all.
-_LEAST_ROWS_READ, _TIMES_THE_ROWS_ASKED_FOR = 10_000, 10
+UNCHECKED = "It gives the right rows here, but it could not be tried on other data, so that may be luck."
 
 
 def check_query(exercise: Exercise, answer: Any) -> Feedback:
@@ -39,76 +37,101 @@ def check_query(exercise: Exercise, answer: Any) -> Feedback:
 
 def _against(exercise: Exercise, answer: Any) -> Feedback:
     """A class gives the same few answers in many spellings, so each is worked out once."""
-    solution, sql = exercise.expected.gold, as_query(answer, exercise.db)
-    if (words := _words(sql)) == _words(solution):
-        return exercise.passed()
-    if words not in exercise.known:
+    names = exercise.db.schema.names
+    if not exercise.known:
+        exercise.known[_words(exercise.expected.gold, names)] = exercise.passed()
+    sql = as_query(answer, exercise.db)
+    if (words := _words(sql, names)) not in exercise.known:
         exercise.known[words] = _run(exercise, sql)
     return exercise.known[words]
 
 
+def _words(sql: str, names: Names) -> tuple[Hashable, ...]:
+    """Equal for queries that differ only in layout, comments, letter case and what they call their tables."""
+    sql = close_operators(sql)  # as the parser reads it, so that the positions agree
+    numbers = _numbered_aliases(tree) if (tree := parse_or_none(sql, names)) else {}
+    lexemes = (each for each in lex(sql) if each.kind != "comment" and each.text != ";")
+    return tuple(
+        numbers.get(start, text.lower() if kind == "word" and text.isascii() else text)
+        for kind, text, start, _ in lexemes
+    )
+
+
+def _numbered_aliases(tree: exp.Query) -> dict[int, int]:
+    """For each place in the text where a table's alias stands, a number that stands for the alias."""
+    aliases = [each.args["alias"].this for each in tree.find_all(exp.Table, exp.Subquery) if each.alias]
+    uses = [*aliases, *(column.args["table"] for column in tree.find_all(exp.Column) if column.table)]
+    others = {each.name.lower() for each in tree.find_all(exp.Table)}
+    others.update(each.name.lower() for each in uses if each.args.get("quoted") or "start" not in each.meta)
+    free = [name for alias in aliases if (name := alias.name.lower()) not in others]
+    return {use.meta["start"]: free.index(use.name.lower()) for use in uses if use.name.lower() in free}
+
+
 def _run(exercise: Exercise, sql: str) -> Feedback:
-    db, expected = exercise.db, exercise.expected
-    wanted = len(expected.result.rows)
-    most = max(_LEAST_ROWS_READ, _TIMES_THE_ROWS_ASKED_FOR * wanted)
+    expected, most = exercise.expected, exercise.most_rows
     try:
-        rows = db.fetch(sql, expected.timeout, most)
-        is_right_here = expected.compare(rows, sql).correct or _differs_among_ties(exercise, rows)
+        rows = exercise.fetch(sql)
+        is_right_here = _is_right_here(exercise, sql, rows)
     except QueryTimeout:
         return failed(TOO_SLOW, f"Your query was stopped after {expected.timeout:g} s, the limit for this exercise.")
     except QueryError as error:
         if f"{most:,} rows" in str(error):
+            wanted = len(expected.result.rows)
             return failed(TOO_MANY_ROWS, f"Your query returns over {most:,} rows; the question asks for {wanted:,}.")
         return failed(FAILS, f"Your query fails when it is run: {error}")
-    meaning = _meaning(sql, db.schema.names), is_right_here, hash(tuple(rows.rows))
-    if meaning not in exercise.known:
-        exercise.known[meaning] = _examine(exercise, sql, rows, is_right_here)
-    return exercise.known[meaning]
+    if is_right_here:
+        return _on_other_data(exercise, sql, rows)
+    cause, hint = hint_for(exercise, sql, rows)
+    parts = ["The rows are not those asked for.", hint, rows_that_differ(expected.result, rows)]
+    proof = counterexample(exercise.solution, sql, exercise.db) if exercise.illustrates else None
+    return failed(cause, " ".join(filter(None, parts)), proof)
 
 
-def _examine(exercise: Exercise, sql: str, rows: Rows, is_right_here: bool) -> Feedback:
-    proof = counterexample(exercise.solution, sql, exercise.db) if is_right_here or exercise.illustrates else None
-    if not is_right_here:
-        cause, hint = hint_for(exercise, sql, rows)
-        parts = ["The rows are not those asked for.", hint, rows_that_differ(exercise.expected.result, rows)]
-        return failed(cause, " ".join(filter(None, parts)), proof)
+def _on_other_data(exercise: Exercise, sql: str, rows: Rows) -> Feedback:
+    if (fault := fault_of_form(exercise, sql, rows)) is not None:
+        return fault
+    outcome = exercise.trials.run(sql, exercise.about)
+    find, proof = outcome.find, outcome.proof() if exercise.illustrates else None
+    needs = find.needs if find else ()
     if reads_no_table(exercise, sql):
         return failed(NO_TABLE, "Your query reads no table, so it is right here only by luck.", proof)
-    if proof is None:
-        return exercise.passed()
-    if exercise.about in proof.needs:
-        said = f"It gives the right rows here, but not with {exercise.about}, and this exercise is about that."
+    if find and not needs:
+        cause, hint = hint_for(exercise, sql, rows, find)
+        return failed(cause, f"{BY_LUCK} on other data it would not. {hint}".strip(), proof)
+    if exercise.about in needs:
+        said = f"It gives the right rows here, but not with {_named(exercise.about)}, and this exercise is about that."
         return failed(exercise.about, said, proof)
-    if _is_excused(exercise, sql, proof):
-        cases = " and ".join(proof.needs)
-        return exercise.passed(proof, f"A caution: on other data, with {cases}, your query could give other rows.")
-    cause, hint = hint_for(exercise, sql, rows)
-    return failed(
-        cause, f"It gives the right rows here, but only by luck: on other data it would not. {hint}".strip(), proof
-    )
+    cautions = cautions_of_form(exercise, sql, rows)
+    if needs:
+        cautions.append(f"on other data, with {' and '.join(map(_named, needs))}, your query could give other rows.")
+    said = " ".join(f"A caution: {each}" for each in cautions)
+    if not outcome.search.was_thorough or parse_or_none(sql, exercise.db.schema.names) is None:
+        said = f"{UNCHECKED} {said}".strip()
+        return Feedback(True, said, proof, caution=said)
+    return exercise.passed(proof, said)
 
 
-def _words(sql: str) -> tuple[str, ...]:
-    lexemes = (each for each in lex(sql) if each.kind != "comment" and each.text != ";")
-    return tuple(text.lower() if kind == "word" and text.isascii() else text for kind, text, _, _ in lexemes)
+def _named(need: str) -> str:
+    return NO_ROWS if need == EMPTY_TABLE else need
 
 
-def _meaning(sql: str, names: Names) -> Hashable:
-    """Equal for queries that differ in their aliases, or in the order of their tables and conditions."""
-    with suppress(SqlParseError):
-        tree = parse(sql, names)
-        # A signature does not tell apart the columns of two derived tables.
-        if not any(isinstance(part, exp.CTE) or part.alias for part in tree.find_all(exp.CTE, exp.Subquery)):
-            return signature(tree, names)
-    return _words(sql)
+def _is_right_here(exercise: Exercise, sql: str, got: Rows) -> bool:
+    expected = exercise.expected
+    if expected.compare(got, sql).correct:
+        return True
+    if exercise.ranks and same_rows(*comparable(expected.result, got), exercise.ranks):
+        return True
+    return exercise.about != TIES and _differs_among_ties(exercise, got)
 
 
 def _differs_among_ties(exercise: Exercise, got: Rows) -> bool:
     """Where the solution's LIMIT cuts through a tie, any of the tied rows answers the question as well as its own."""
     db, expected = exercise.db, exercise.expected
-    if exercise.about == TIES or len(got.rows) < len(expected.result.rows):
+    if len(got.rows) < len(expected.result.rows):
         return False
     tied = [row for cut in cuts(exercise.solution, db.schema.names) for row in cut.tied_rows(db, expected.timeout)]
+    if not tied:
+        return False
     count = len(expected.result.rows)
     allowed, given = comparable(replace(expected.result, rows=[*expected.result.rows, *tied]), got)
     wanted, own = _bag(allowed[:count]), _bag(given)
@@ -117,14 +140,3 @@ def _differs_among_ties(exercise: Exercise, got: Rows) -> bool:
 
 def _bag(rows: list[Row]) -> Counter[Hashable]:
     return Counter(frozenset(Counter(row).items()) for row in rows)
-
-
-def _is_excused(exercise: Exercise, sql: str, proof: Counterexample) -> bool:
-    """Whether the queries part only on rows of a kind that the lesson's data does not hold where it would matter."""
-    if TIES in proof.needs:
-        # Under a LIMIT with no ORDER BY every row ties, which must not excuse a forgotten ORDER BY.
-        own, solution = (parse(each, exercise.db.schema.names) for each in (sql, exercise.solution))
-        if own.args.get("limit") and not own.args.get("order") and solution.args.get("order"):
-            own.set("limit", None)
-            return exercise.expected.judge(render(own)).correct
-    return bool(proof.needs)

@@ -44,7 +44,7 @@ def plain(answer: Any) -> Any:
 def as_query(answer: Any, db: Database) -> str:
     if not isinstance(answer, str):
         raise Unreadable("Give your query as text, between quotes.")
-    sql = _with_plain_spaces(_within_the_limit(plain(answer)))
+    sql = _without_closing_semicolons(_with_plain_spaces(_within_the_limit(plain(answer))))
     if error := db.compile_error(sql):
         curly = " It holds curly quotes; SQL needs straight ones." if set(sql) & set("‘’“”") else ""
         raise Unreadable(f"The database refuses this query: {error.rstrip('.')}.{curly}", causes.INVALID_SQL)
@@ -76,6 +76,11 @@ def _within_the_limit(text: str) -> str:
     if len(text) > MAX_CHARACTERS:
         raise Unreadable(f"The answer has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}.")
     return text
+
+
+def _without_closing_semicolons(sql: str) -> str:
+    ends = [lexeme.end for lexeme in lex(sql) if lexeme.kind != "comment" and lexeme.text != ";"]
+    return sql[: ends[-1]] if ends else sql
 
 
 def _with_plain_spaces(sql: str) -> str:

@@ -11,7 +11,7 @@ from pathlib import Path
 from workbench.database import Database, Rows
 from workbench.database.execution import DEFAULT_TIMEOUT
 from workbench.database.overlay import cell
-from workbench.diagnosis.counterexample_search import NEEDS, Search, caveat
+from workbench.diagnosis.counterexample_search import Find, Search, caveat
 from workbench.diagnosis.result_difference import ResultDifference, result_difference
 from workbench.drawable import Drawable
 from workbench.errors import InputError
@@ -115,19 +115,21 @@ def counterexample(
     gold = closest_gold(gold, prediction, database, mode, timeout)
     if any(database.compile_error(as_executed(sql, mode)) for sql in (gold, prediction)):
         return None
-    search = Search(gold, prediction or "", Blueprint(database), mode, timeout)
+    search = Search(gold, prediction or "", Blueprint(database.reaching(gold, prediction or "")), mode, timeout)
     found = search.run(seed)
-    if found is None:
-        return None
+    return None if found is None else described(found, search)
+
+
+def described(found: Find, search: Search) -> Counterexample:
     # Read back, because a column's type converts what is stored in it.
     tables = {name: found.database.fetch(search.blueprint.select_all(name)) for name in found.database.content}
     return Counterexample(
         tables,
-        result_difference(gold, prediction, found.database, mode),
-        tuple(need for need in NEEDS if need in found.blemishes),
+        result_difference(search.gold, search.prediction, found.database, search.rule),
+        found.needs,
         tuple(search.blueprint.definitions),
         caveat(found),
-        database.dialect,
+        found.database.dialect,
     )
 
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from workbench.errors import QueryError, SqlParseError
+from workbench.metrics.equality import comparable
 from workbench.metrics.results import Row
 from workbench.metrics.verdicts import Queryable
 from workbench.sql.clauses import branches, items
 from workbench.sql.columns import Names
-from workbench.sql.parse import parse, render
+from workbench.sql.parse import parse, parse_or_none, render
 from workbench.sql.signature import referent, signature
 
 _ROWS_PAST_THE_LIMIT = 1000
@@ -23,13 +24,20 @@ class Cut:
     probe: str
     keys: int
     edges: tuple[int, ...]  # how many rows come before each end of what is kept
+    is_outermost: bool
+    is_arbitrary: bool  # nothing in the query sorts the rows that it cuts
+
+    def rows(self, db: Queryable, timeout: float) -> list[Row]:
+        """Those of the probe. Numbers that only rounding has parted come as one."""
+        try:
+            result = db.fetch(self.probe, timeout)
+        except QueryError:  # a correlated subquery cannot run by itself
+            return []
+        return comparable(result, result)[0]
 
     def tied_rows(self, db: Queryable, timeout: float) -> list[Row]:
         """The outputs of the rows that tie across the cut."""
-        try:
-            rows = db.fetch(self.probe, timeout).rows
-        except QueryError:  # a correlated subquery cannot run by itself
-            return []
+        rows = self.rows(db, timeout)
         width = len(rows[0]) - self.keys if rows else 0
         tied = {rows[e][width:] for e in self.edges if 0 < e < len(rows) and rows[e][width:] == rows[e - 1][width:]}
         return [row[:width] for row in rows if row[width:] in tied]
@@ -41,13 +49,29 @@ def cuts(sql: str, schema: Names) -> list[Cut]:
     with suppress(SqlParseError):
         tree = parse(sql, schema)
         for query in tree.find_all(exp.Select, exp.SetOperation):
-            limit, offset = (query.args.get(name) for name in ("limit", "offset"))
-            if limit and all(part.expression.is_int for part in (limit, offset) if part and part.expression):
+            kept, offset = _rows_kept(query), query.args.get("offset")
+            if kept is not None and (offset is None or offset.expression.is_int):
                 skipped = offset.expression.to_py() if offset else 0
-                found += (
-                    _cut(query, tree, (skipped, skipped + limit.expression.to_py()), schema) if limit.expression else []
-                )
+                found += _cut(query, tree, (skipped, skipped + kept), schema)
     return found
+
+
+def sort_keys(sql: str, count: int, schema: Names, db: Queryable, timeout: float) -> list[Row]:
+    """What each of a query's first `count` rows is sorted by. Empty where that cannot be told."""
+    tree = parse_or_none(sql, schema)
+    if tree is None or not items(tree, "order") or tree.args.get("offset"):
+        return []
+    found = _cut(tree, tree, (0, count), schema)
+    return [row[-cut.keys :] for cut in found for row in cut.rows(db, timeout)[:count]]
+
+
+def _rows_kept(query: exp.Expr) -> int | None:
+    """The number in a query's own LIMIT or FETCH FIRST. None if it has no such number, or keeps ties too."""
+    limit = query.args.get("limit")
+    if limit is None or any(options.args.get("with_ties") for options in limit.find_all(exp.LimitOptions)):
+        return None
+    count = limit.args.get("count") or exp.Literal.number(1) if isinstance(limit, exp.Fetch) else limit.expression
+    return count.to_py() if count is not None and count.is_int and count.to_py() >= 0 else None
 
 
 def _cut(query: exp.Query, tree: exp.Query, edges: tuple[int, int], schema: Names) -> list[Cut]:
@@ -65,4 +89,5 @@ def _cut(query: exp.Query, tree: exp.Query, edges: tuple[int, int], schema: Name
         else:
             return []
         select.set("expressions", [*select.expressions, *(key.copy() for key in added)])
-    return [Cut(render(probe), len(keys), edges)]
+    is_sorted = any(part.find(exp.Order) for part in (query, *tree.ctes))
+    return [Cut(render(probe), len(keys), edges, query is tree, not is_sorted)]

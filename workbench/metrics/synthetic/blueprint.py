@@ -5,11 +5,14 @@ from collections.abc import Iterable, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from workbench.database import Database, Table
 from workbench.errors import QueryError
 from workbench.metrics.results import Row
+from workbench.metrics.synthetic.kinds import Kind
+from workbench.sql.columns import Pair
 from workbench.sql.dialects import SQLITE
 from workbench.sql.text import lex, quote_name
 
@@ -20,6 +23,7 @@ _ROWS_KNOWN = 2_000
 MAX_REAL_ROWS = 10_000
 MAX_OVERLAID_ROWS = 500  # on another engine than SQLite, each query carries the rows in its text
 LONGEST_SAMPLED_VALUE = 200
+_LOOKUP_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,8 @@ class Blueprint:
     def __init__(self, db: Database) -> None:
         self.db, self.names = db, db.schema.names
         self.definitions: list[str] = []
+        self.kinds: dict[Pair, Kind] = {}  # as stored. A Profile fills it, and changes only its own copies
+        self._answers: dict[str, list[Row]] = {}
         self.tables: dict[str, Table] = {}  # only the tables and columns that take rows
         self._stored: dict[str, dict[str, list[Any]]] = {}
         self._held: dict[str, list[set[Any]]] = {}
@@ -98,6 +104,30 @@ class Blueprint:
             return [self.tables[table].columns[position].type.lower()[:3] for position in positions]
 
         return {k.table for k in self.links if types(k.table, k.columns) != types(k.parent, k.parent_columns)}
+
+    def ask(self, sql: str) -> list[Row]:
+        """A query's rows on the real database, fetched once. One that fails has none: it costs only a hint."""
+        if sql not in self._answers:
+            self._answers[sql] = []
+            with suppress(QueryError):
+                self._answers[sql] = self.db.fetch(sql, _LOOKUP_SECONDS).rows
+        return self._answers[sql]
+
+    def pairs(self, table: str) -> list[Pair]:
+        return [(table, column) for column in self.tables[table].column_names]
+
+    @cached_property
+    def hierarchies(self) -> set[Link]:
+        """The keys from a table to itself whose real rows form trees, as employees and their managers do."""
+        found = set()
+        for link in (link for link in self.links if link.table == link.parent):
+            rows = self.ask(f"{self.select_all(link.table)} LIMIT {_ROWS_KNOWN}")
+            above = {pick(row, link.parent_columns): [pick(row, link.columns)] for row in rows}
+            with suppress(CycleError):
+                TopologicalSorter(above).prepare()
+                if any(None in key for [key] in above.values()):
+                    found.add(link)
+        return found
 
     def stored_values(self, table: str) -> dict[str, list[Any]]:
         """For each column, its values other than NULL in the real table's first rows."""

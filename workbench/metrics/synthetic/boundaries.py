@@ -49,7 +49,7 @@ def _value(node: exp.Expr, profile: Profile) -> Any:
         return node.name if node.is_string else as_number(render(node))
     if node.find(exp.Column, exp.Query, exp.AggFunc, exp.Window, exp.Rand):
         return None
-    return next((value for (value, *_) in profile.ask(f"SELECT {render(node)}")), None)
+    return next((value for (value, *_) in profile.blueprint.ask(f"SELECT {render(node)}")), None)
 
 
 def _solutions(node: exp.Expr, target: Any, profile: Profile, depth: int) -> Iterator[Solution]:

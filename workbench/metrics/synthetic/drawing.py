@@ -31,9 +31,7 @@ class Drawer:
     def __init__(self, blueprint: Blueprint, hints: Hints, tables: Iterable[str]) -> None:
         self.blueprint, self.hints = blueprint, hints
         self.tables = blueprint.parents_first(tables)
-        self.columns = {
-            name: [(name, column) for column in blueprint.tables[name].column_names] for name in self.tables
-        }
+        self.columns = {name: blueprint.pairs(name) for name in self.tables}
         self.links = {name: [link for link in blueprint.links if link.table == name] for name in self.tables}
         groups = {pair: [pair] for pairs in self.columns.values() for pair in pairs}
         keys = [
@@ -83,18 +81,23 @@ class Drawer:
                 yield value
 
     def draw(
-        self, random: Random, size: int, nulls: bool | Collection[Pair] = False, distinct: Collection[Pair] = ()
+        self,
+        random: Random,
+        size: int,
+        nulls: bool | Collection[Pair] = False,
+        distinct: Collection[Pair] = (),
+        crowd: int = 0,
     ) -> Content:
         """Up to about `size` rows a table, or as many as a count or a LIMIT calls for.
 
         `nulls` are the columns that may hold NULL, or True for all that the schema allows. `distinct` never repeat.
+        `crowd` asks for one group of that many rows.
         """
         sizes = {name: random.randint(1, size if name in self.hints.tables else min(size, 4)) for name in self.tables}
-        crowded: list[str] = []
-        if self.hints.tables and self.hints.counts and random.random() < 0.6:
-            # One group of just about the size that the query asks for.
+        if not crowd and self.hints.counts and random.random() < 0.6:
             crowd = max(1, random.choice(self.hints.counts) + random.choice((-1, 0, 0, 1, 1, 2)))
-            crowded = random.sample(self.hints.tables, random.randint(1, len(self.hints.tables)))
+        crowded, fanned = self._crowded(random) if crowd and self.hints.tables else (set(), set())
+        if crowded:
             sizes.update(dict.fromkeys(crowded, crowd))
         elif self.hints.limits and size > 2 and random.random() < 0.6:
             sizes.update({name: sizes[name] + max(self.hints.limits) for name in self.hints.tables})
@@ -105,13 +108,38 @@ class Drawer:
             for link in self.links[name]:
                 # In a cycle the parent's rows are not settled yet, but its own cells are.
                 parents = rows.get(link.parent) or list(zip(*cells[link.parent], strict=True))
-                draw.point_at(parents, link, cells[name], name in crowded)
+                draw.point_at(parents, link, cells[name], name in crowded, link in fanned)
             if nulls:
                 draw.add_nulls(name, cells[name], self.columns[name] if nulls is True else nulls)
             rows[name] = list(zip(*cells[name], strict=True))
             for key in self.blueprint.unique_keys[name]:
                 rows[name] = list({pick(row, key): row for row in rows[name]}.values())
         return self.blueprint.without_orphans(rows)
+
+    def _crowded(self, random: Random) -> tuple[set[str], set[Link]]:
+        """The tables that hold one large group, and the links along which each of its rows has a parent of its own."""
+        read = self.hints.tables
+        parents = {link.parent for name in read for link in self.links[name] if link.parent != name}
+        if random.random() < 0.6:  # what a join counts is the rows at its many end
+            crowded = {random.choice([name for name in read if name not in parents] or read)}
+        else:
+            crowded = set(random.sample(read, random.randint(1, len(read))))
+        fanned = set()
+        for name in (name for name in reversed(self.tables) if name in crowded):
+            own = [link for link in self.links[name] if self._leads_to(link, self.hints.counted)]
+            for key in map(set, self.blueprint.unique_keys[name]):
+                # A many-to-many table has each pair once, so a group of ten needs ten partners.
+                links = [link for link in self.links[name] if key.issuperset(link.columns)]
+                if key == {position for link in links for position in link.columns}:
+                    own += random.choices(links, [1 if self._leads_to(k, self.hints.grouped) else 9 for k in links])
+            fanned.update(own)
+            crowded.update(link.parent for link in own)
+        return crowded, fanned
+
+    def _leads_to(self, link: Link, columns: set[Pair]) -> bool:
+        if any(self.columns[link.table][position] in columns for position in link.columns):
+            return True
+        return any(table in self.blueprint.parents_first([link.parent]) for table, _ in columns)
 
 
 class _Draw:
@@ -128,6 +156,9 @@ class _Draw:
         linked = {position for link in self.drawer.links[table] for position in link.columns}
         # Making one column of a compound key distinct keeps the key from thinning out the rows.
         free = [own for key in self.keys[table] if (own := [position for position in key if position not in linked])]
+        if crowded:  # and the group must stay one
+            grouped = {n for n, pair in enumerate(self.drawer.columns[table]) if pair in self.drawer.hints.grouped}
+            free = [[position for position in own if position not in grouped] or own for own in free]
         spread = {self.random.choice(own) for own in free if crowded or self.random.random() < 0.3}
         cells = []
         for position, pair in enumerate(self.drawer.columns[table]):
@@ -137,7 +168,8 @@ class _Draw:
                 cells.append(self.random.choices(domain.ordinary, k=rows))  # most columns, so this is kept quick
                 continue
             pool = self._pool(domain)
-            if position in spread or (position,) in self.keys[table] or pair in self.distinct:
+            is_counted = crowded and pair in self.drawer.hints.counted and self.random.random() < 0.7
+            if position in spread or (position,) in self.keys[table] or pair in self.distinct or is_counted:
                 cells.append(self._all_different(domain, pool, rows))
             elif crowded and self.random.random() < 0.7:
                 cells.append([self.random.choice(pool)] * rows)
@@ -150,12 +182,16 @@ class _Draw:
                 cells[-1] = [*own, *islice(cycle(self.drawer.more_values(pair, ())), rows - len(own))]
         return cells
 
-    def point_at(self, parents: list[Row], link: Link, cells: list[list[Any]], crowded: bool) -> None:
+    def point_at(self, parents: list[Row], link: Link, cells: list[list[Any]], crowded: bool, fanned: bool) -> None:
         rows = len(cells[0])
         keys = [key for row in parents if None not in (key := pick(row, link.parent_columns))]
         if not keys:
             return
-        if link.columns in self.keys[link.table] or self.random.random() < 0.2:
+        if link in self.drawer.blueprint.hierarchies:
+            root: Row = (None,) * len(link.columns)
+            above = (keys[: min(place, 1) if crowded else place] for place in range(rows))
+            chosen = [self.random.choice(own) if own and self.random.random() < 0.9 else root for own in above]
+        elif fanned or link.columns in self.keys[link.table] or self.random.random() < 0.2:
             chosen = (self.random.sample(keys, len(keys)) * rows)[:rows]
         else:
             favoured = 1 if crowded and self.random.random() < 0.7 else self.random.randint(1, 2 * len(keys))

@@ -11,6 +11,7 @@ import re
 from calendar import monthrange
 from collections.abc import Iterator
 from contextlib import suppress
+from copy import copy
 from datetime import datetime, timedelta
 from itertools import count, product
 from string import ascii_uppercase
@@ -38,12 +39,20 @@ class Kind:
         # A column of categories, such as countries or states, where a value never seen is unlikely.
         self.is_closed = self.repeats and 1 < len(self.stored) <= 0.8 * len(stored) + 1
 
+    def copy(self) -> "Kind":
+        """One that can learn without changing this one."""
+        return self
+
     def spellings(self, constant: Any) -> list[Any]:
         """The values of this column that a query's constant stands for, or lies between."""
         return [constant]
 
     def beside(self, constant: Any) -> list[Any]:
         """Near misses of a constant."""
+        return []
+
+    def unlike(self, constant: Any) -> list[Any]:
+        """New values that only a loose condition would take for a constant."""
         return []
 
     def more(self) -> Iterator[Any]:
@@ -152,16 +161,22 @@ class Text(Kind):
         for text in self.stored:
             self._by_letters.setdefault(str(text).casefold(), []).append(text)
 
+    def copy(self) -> "Text":
+        other = copy(self)
+        other.stored, other._by_letters = list(self.stored), dict(self._by_letters)
+        return other
+
     def learn(self, values: list[Any]) -> None:
         """Take note of stored values from beyond the sample."""
         for value in (value for value in values if value not in self.stored):
             self.stored.append(value)
-            self._by_letters.setdefault(str(value).casefold(), []).append(value)
+            self.admit(value)
 
-    def admit(self, text: str) -> None:
+    def admit(self, text: Any) -> None:
         """Allow a value as it is written, though the column holds nothing like it."""
-        if text not in (known := self._by_letters.setdefault(text.casefold(), [])):
-            known.append(text)
+        letters = str(text).casefold()
+        if text not in (known := self._by_letters.get(letters, [])):
+            self._by_letters[letters] = [*known, text]  # a new list, since a copy shares the old one
 
     def spellings(self, constant: Any) -> list[Any]:
         text = str(constant)
@@ -177,6 +192,15 @@ class Text(Kind):
         else:
             near = [] if self.is_closed else [text[:-1], f"{text}s", f"New {text}"]
         return [value for each in near if each for value in self.spellings(each)]
+
+    def unlike(self, constant: Any) -> list[Any]:
+        text = str(constant)
+        if not text[:1].isalpha():
+            return []
+        initials = [chr(ord(text[0]) + step) for step in (-1, 1)] + (["A", "Z"] if text[0].isupper() else ["a", "z"])
+        made = [f"{text}a", *(text[:-1] + end for end in "az" if text[1:])]
+        made += [initial + text[1:] for initial in initials if initial.isalpha()]
+        return [value for each in made for value in self.spellings(each)]
 
     def matching(self, pattern: str) -> list[Any]:
         """Values that a LIKE pattern finds: stored ones, and made-up ones with and without text at each `%`."""

@@ -6,8 +6,7 @@ from itertools import chain, islice
 
 from workbench.metrics.results import Row
 from workbench.metrics.synthetic.blueprint import Blueprint, Content, pick
-from workbench.metrics.synthetic.values import Profile
-from workbench.sql.columns import Pair
+from workbench.metrics.synthetic.hints import Hints
 
 
 def shrink(blueprint: Blueprint, content: Content, holds: Callable[[Content], bool]) -> Content:
@@ -24,16 +23,17 @@ def shrink(blueprint: Blueprint, content: Content, holds: Callable[[Content], bo
     return content
 
 
-def tidy(profile: Profile, content: Content, names: set[Pair], holds: Callable[[Content], bool]) -> Content:
-    """Fill each NULL and rename each repeated name, unless it is needed."""
-    blueprint = profile.blueprint
+def tidy(hints: Hints, content: Content, holds: Callable[[Content], bool]) -> Content:
+    """Fill each NULL and rename each repeated name, unless it is needed or usual."""
+    profile, blueprint = hints.profile, hints.profile.blueprint
     for table in content:
-        for position, column in enumerate(blueprint.tables[table].columns):
+        for position, pair in enumerate(blueprint.pairs(table)):
             for place in range(len(content[table])):
                 cells = Counter(row[position] for row in content[table])
                 row = content[table][place]
-                if row[position] is None or ((table, column.name) in names and cells[row[position]] > 1):
-                    kind = profile.kind((table, column.name))
+                is_repeat = pair in hints.names and cells[row[position]] > 1
+                if (pair not in hints.usual_nulls) if row[position] is None else is_repeat:
+                    kind = profile.kind(pair)
                     unused = islice((value for value in chain(kind.stored, kind.more()) if value not in cells), 1)
                     options = (
                         _with_row(content, table, place, (*row[:position], value, *row[position + 1 :]))
@@ -55,6 +55,8 @@ def _without(blueprint: Blueprint, content: Content, table: str, start: int, end
             if link.parent == table and link.table in content:
                 keys = {pick(row, link.parent_columns) for row in left}
                 heir = dict(zip(link.columns, pick(left[0], link.parent_columns), strict=True))
+                if link in blueprint.hierarchies:  # another parent could close a circle
+                    heir = dict.fromkeys(heir)
                 fewer[link.table] = [
                     row if pick(row, link.columns) in keys else tuple(heir.get(*cell) for cell in enumerate(row))
                     for row in fewer[link.table]
