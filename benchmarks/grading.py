@@ -1,29 +1,36 @@
-"""Grading 200 students' answers to ten exercises on Chinook, beside merely executing those answers.
+"""Grading a class's answers to ten exercises on Chinook, beside merely executing those answers.
 
-python benchmarks/grading.py Chinook_Sqlite.sqlite [--no-two-alike]
+python benchmarks/grading.py Chinook_Sqlite.sqlite [--students 200] [--no-two-alike] [--own-values] [--baseline FOLDER]
 
 The class is made up. Each answer is one of several right or wrong queries, in the student's own aliases, letter case
 and layout, and a few never end or try to write. With --no-two-alike each also has a needless condition of its own.
-LOKY_MAX_CPU_COUNT=1 keeps the grading in one process.
+With --own-values that condition compares a column with a number of its own, for which databases have to be drawn.
+--baseline names a checkout of other code, which grades the same class. Grading keeps to one process.
 """
 
+import argparse
 import csv
 import json
 import os
 import re
 import sqlite3
+import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 from random import Random
-from typing import Any
 
-import workbench as wb
+import pandas as pd
 
-STUDENTS = 200
+GRADE = """
+import sys, time, pandas, workbench as wb
+lesson, start = wb.Lesson(sys.argv[1]), time.process_time()
+lesson.grade(sys.argv[2]).to_csv(sys.argv[3])
+print(time.process_time() - start)
+"""
+ALWAYS_TRUE, TRUE_OF_ANY_KEY = "{student} = {student}", "({key} < {student} OR {key} >= {student})"
 TRACKS = "FROM Track {a} JOIN Genre {b} ON {a}.GenreId = {b}.GenreId"
 ALBUMS = "FROM Album {a} JOIN Artist {b} ON {a}.ArtistId = {b}.ArtistId"
 INVOICES = "FROM Customer {a} JOIN Invoice {b} ON {a}.CustomerId = {b}.CustomerId"
@@ -154,25 +161,25 @@ HARMFUL = [
 ]
 
 
-def as_typed(template: str, student: int, random: Random, is_unique: bool) -> str:
+def as_typed(template: str, student: int, random: Random, needless: str) -> str:
     a, b = random.sample(["a", "b", "t", "x", "t1", "t2", "one", "other", f"s{student}"], 2)
     sql = template.format(a=a, b=b, n=random.randint(2, 60))
-    if is_unique:
+    if needless and (table := re.search(rf"FROM (\w+) {a}\b", sql)):
         clause = re.search(r" WHERE ", sql) or re.search(r" GROUP BY| ORDER BY|$", sql)
-        needless = f" WHERE {student} = {student}"
-        sql = sql[: clause.start()] + needless + clause[0].replace("WHERE", "AND") + sql[clause.end() :]
+        condition = " WHERE " + needless.format(student=student, key=f"{a}.{table[1]}Id")
+        sql = sql[: clause.start()] + condition + clause[0].replace("WHERE", "AND") + sql[clause.end() :]
     if random.random() < 0.5:
         sql = re.sub(r"\b[A-Z]{2,}\b", lambda word: word[0].lower(), sql)
     sql = re.sub(r"(?i) (?=from|where|join|group|order)", lambda _: random.choice([" ", "\n", "\n  "]), sql)
     return f"-- student {student}\n{sql}{random.choice(['', ';'])}"
 
 
-def made_up_class(is_unique: bool) -> list[tuple[str, int, str, bool]]:
+def made_up_class(students: int, needless: str) -> list[tuple[str, int, str, bool]]:
     random, rows = Random(0), []
-    for student in range(STUDENTS):
+    for student in range(students):
         for number, (right, wrong) in enumerate(EXERCISES.values(), 1):
             (forms,) = random.choices([right, wrong, HARMFUL], [60, 39.5, 0.5])
-            sql = as_typed(random.choice(forms), student, random, is_unique)
+            sql = as_typed(random.choice(forms), student, random, needless)
             rows.append((f"student {student}", number, sql, forms is right))
     return rows
 
@@ -186,17 +193,28 @@ def execute_all(database: Path, answers: list[str]) -> None:
                 connection.execute(sql).fetchall()
 
 
-def timed(name: str, work: Callable[..., Any], *arguments: Any) -> Any:
-    start, cpu = time.perf_counter(), time.process_time()
-    result = work(*arguments)
-    print(f"{name}: {time.perf_counter() - start:.1f} s ({time.process_time() - cpu:.1f} s of CPU in this process)")
-    return result
+def graded_by(code: Path, lesson: Path, sheet: Path) -> tuple[float, pd.DataFrame]:
+    """The processor time and the grades, from a process of its own."""
+    settings = {"PYTHONPATH": str(code), "WORKBENCH_HOME": str(sheet.parent), "LOKY_MAX_CPU_COUNT": "1"}
+    command = [sys.executable, "-c", GRADE, lesson, sheet, out := sheet.with_name("grades.csv")]
+    seconds = subprocess.check_output(command, cwd=sheet.parent, env=os.environ | settings)
+    return float(seconds), pd.read_csv(out)
 
 
 if __name__ == "__main__":
-    database, rows = Path(sys.argv[1]).resolve(), made_up_class("--no-two-alike" in sys.argv)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("database", type=Path)
+    parser.add_argument("--students", type=int, default=200)
+    parser.add_argument("--no-two-alike", dest="needless", action="store_const", const=ALWAYS_TRUE, default="")
+    parser.add_argument("--own-values", dest="needless", action="store_const", const=TRUE_OF_ANY_KEY)
+    parser.add_argument("--baseline", type=Path)
+    given = parser.parse_args()
+    database, rows = given.database.resolve(), made_up_class(given.students, given.needless)
+    print(f"{len(rows):,} answers, {len({row[1:3] for row in rows}):,} different texts")
+    start = time.process_time()
+    execute_all(database, [row[2] for row in rows])
+    print(f"Executing each answer: {time.process_time() - start:.1f} s of CPU")
     with tempfile.TemporaryDirectory() as folder:
-        os.environ["WORKBENCH_HOME"] = folder
         lesson, sheet = Path(folder, "chinook.toml"), Path(folder, "class.csv")
         lesson.write_text(
             f"database = {json.dumps(str(database))}\n"
@@ -207,11 +225,11 @@ if __name__ == "__main__":
         )
         with sheet.open("w", newline="") as file:
             csv.writer(file).writerows([("student", "exercise", "sql", "meant to be right"), *rows])
-        print(f"{len(rows):,} answers, {len({row[1:3] for row in rows}):,} different texts")
-        timed("Executing each answer", execute_all, database, [row[2] for row in rows])
-        grades = timed("Grading", lambda: wb.Lesson(lesson).grade(sheet))
-    misjudged = grades[grades["correct"] != [row[3] for row in rows]]
-    print(f"Right: {grades['correct'].sum():,}, with a caution: {grades['caution'].sum():,}")
-    print(f"Graded otherwise than meant: {len(misjudged)}")
-    for row in misjudged.drop_duplicates(["exercise", "message"]).itertuples():
-        print(row.exercise, " ".join(row.sql.split()), row.message, sep="\n  ")
+        for code in filter(None, [Path(__file__).parents[1], given.baseline]):
+            seconds, grades = graded_by(code.resolve(), lesson, sheet)
+            misjudged = grades[grades["correct"] != [row[3] for row in rows]]
+            print(f"Grading by {code}: {seconds:.1f} s of CPU")
+            print(f"Right: {grades['correct'].sum():,}, with a caution: {grades['caution'].sum():,}")
+            print(f"Graded otherwise than meant: {len(misjudged)}", flush=True)
+            for row in misjudged.drop_duplicates(["exercise", "message"]).itertuples():
+                print(row.exercise, " ".join(row.sql.split()), row.message, sep="\n  ")

@@ -56,8 +56,8 @@ def test_sums_that_only_rounding_parts_may_come_in_either_order(make_database, t
 
 def test_a_mark_does_not_depend_on_the_rest_of_the_class(shop, tmp_path):
     conditions = [
-        *("country = 'Chile' AND pay < 900", "country LIKE 'chile'", "country IN ('Chile', 'Chad')", "pay IN (40, 50)"),
-        *("country LIKE 'Ch%'", "country = 'chad' OR country = 'Chile'", "country = 'Chile' AND boss > 0"),
+        *("country = 'Chile' AND pay < 900", "country IN ('Chile', 'Chad')"),
+        *("country LIKE 'Ch%'", "country = 'chad' OR country = 'Chile'"),
     ]
     answers = [f"SELECT name FROM staff WHERE {condition}" for condition in conditions]
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.course.marks import CAUTION, MARKS, RIGHT, SCRIPT, WRONG, lesson_on, marks_on
+from tests.course.marks import MARKS, RIGHT, SCRIPT, WRONG, lesson_on, marks_on
 from tests.database.conftest import make_on, postgres  # noqa: F401
 from tests.servers import PASSWORD
 from workbench import Database
@@ -53,5 +53,6 @@ def test_a_table_is_found_however_it_is_reached(postgres, tmp_path):  # noqa: F8
 def test_an_answer_that_could_not_be_tried_on_other_data_is_told_so(make_on, tmp_path):  # noqa: F811
     db = make_on("postgresql", AUTHORS)
     answer = "SELECT name FROM author WHERE author_id > (SELECT count(*) FROM pg_database WHERE datname = 'postgres')"
-    assert marks_on(db, {YOUNG: {answer: CAUTION}}, tmp_path) == {YOUNG: {answer: CAUTION}}
-    assert "could not be tried" in lesson_on(db, [YOUNG], tmp_path).check(1, answer).message
+    feedback = lesson_on(db, [YOUNG], tmp_path).check(1, answer)
+    assert feedback.correct
+    assert "could not be tried" in feedback.caution

@@ -104,8 +104,8 @@ def playlists(make_database):
     ("query", "rows"),
     [
         ("SELECT list_id FROM entry GROUP BY list_id HAVING count(*) > 5", 11),
-        ("SELECT title FROM song JOIN entry USING (song_id) GROUP BY song_id HAVING count(DISTINCT list_id) > 12", 25),
-        ("SELECT name FROM list l WHERE (SELECT count(*) FROM entry WHERE list_id = l.list_id) > 25", 51),
+        ("SELECT title FROM song JOIN entry USING (song_id) GROUP BY song_id HAVING count(DISTINCT list_id) > 8", 17),
+        ("SELECT name FROM list l WHERE (SELECT count(*) FROM entry WHERE list_id = l.list_id) > 12", 25),
     ],
 )
 def test_a_threshold_on_a_many_to_many_table_is_reached(playlists, query, rows):

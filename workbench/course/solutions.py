@@ -14,14 +14,12 @@ class Solutions(pd.DataFrame):
         return None
 
     def _repr_markdown_(self) -> str:
-        return "\n\n---\n\n".join(_section(*row) for row in self.itertuples(name=None))
-
-
-def _section(number: int, task: str, solution: Any, mistake: Any, feedback: str) -> str:
-    text = f"**Exercise {number}.** {task}\n\n{_as_typed(solution)}"
-    if feedback:
-        text += f"\n\nA common mistake:\n\n{_as_typed(mistake)}\n\nThe student is then told: *{feedback}*"
-    return text
+        return "\n\n---\n\n".join(
+            f"**Exercise {number}.** {task}\n\n{_as_typed(solution)}"
+            + f"\n\nA common mistake:\n\n{_as_typed(mistake)}\n\nThe student is then told: *{feedback}*"
+            * bool(feedback)
+            for number, task, solution, mistake, feedback in self.itertuples(name=None)
+        )
 
 
 def _as_typed(answer: Any) -> str:

@@ -21,7 +21,7 @@ from workbench.sql.columns import Names, Pair, columns_used, pair_of, source_of,
 from workbench.sql.derived import definition_of, named_query
 from workbench.sql.parse import parse
 from workbench.sql.signature import referent
-from workbench.sql.views import view_query
+from workbench.sql.text import lex
 
 # Tables are drawn to the size of a count or a LIMIT below this. A larger count gets a few databases of its own.
 MAX_TABLE_ROWS = 300
@@ -82,7 +82,7 @@ def _with_views(tree: exp.Query, views: list[Table], names: Names) -> exp.Query:
     """With each view as a common table expression, so that a condition on a view reaches its tables."""
     for view in views:
         with suppress(SqlParseError):
-            query = parse(view_query(view.definition), names)
+            query = parse(_query_of(view.definition), names)
             columns = [] if query.is_star else [exp.to_identifier(name) for name in view.column_names]
             cte = exp.CTE(this=query, alias=exp.TableAlias(this=exp.to_identifier(view.name), columns=columns))
             tree.set("with_", exp.With(expressions=[*tree.ctes, cte]))
@@ -144,6 +144,10 @@ def _asked_for(tree: exp.Expr, names: Names) -> Iterator[tuple[Pair, str]]:
         sides = list(predicate.iter_expressions())
         for pair in (pair for side in sides if isinstance(side, exp.Column) for pair in _stored_as(side, names)):
             yield from ((pair, side.name) for side in sides if side.is_string)
+
+
+def _query_of(view: str) -> str:
+    return view[next((lexeme.end for lexeme in lex(view) if lexeme.text.upper() == "AS"), 0) :]
 
 
 def _read_predicate(predicate: exp.Expr, hints: Hints, parts: list[exp.Expr] | None = None) -> None:
