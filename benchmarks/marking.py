@@ -4,8 +4,8 @@ python benchmarks/marking.py [DATABASE ...] [--pairs 200] [--seed 0]
 
 Each pair is a common exercise, filled in with a database's own tables and values, and one way in which students solve
 it or get it wrong. A wrong answer is filled in several ways, and one that gives the right rows on the real data is
-preferred, since only those are hard to mark. So is such a right answer: it means the same only where there are no NULLs
-or repeated names in its way. The bundled databases are always used.
+preferred, since only those are hard to mark. Some right answers mean the same only without NULLs or repeated names,
+so a right answer is used only where it gives the right rows. The bundled databases are always used.
 """
 
 import argparse
@@ -14,7 +14,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import cycle, islice, product
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -257,17 +257,21 @@ def made_up_pairs(databases: Sequence[wb.Database], count: int, seed: int) -> li
     """Half of them right. Every way to answer is used before any is used again."""
     random, pairs = Random(seed), []
     choices = [(db, own) for db in databases if (own := list(settings(db)))]
+
+    def pair_for(solution: str, form: str, is_right: bool) -> Pair:
+        for _ in range(TRIES):
+            db, own = random.choice(choices)
+            values = filled_in(db, random.choice(own), random)
+            texts = solution.format(**values), form.format(**values)
+            if gives_the_rows := wb.judge(texts[0], texts[1].rstrip(";"), db).correct:
+                break
+        return Pair(db.source, *texts, is_right, gives_the_rows)
+
     for is_right in (True, False):
         forms = [(solution, form) for solution, own in EXERCISES.items() for form in own[0 if is_right else 1]]
         random.shuffle(forms)
-        for solution, form in (forms * count)[: count // 2]:
-            for _ in range(TRIES):
-                db, own = random.choice(choices)
-                values = filled_in(db, random.choice(own), random)
-                texts = solution.format(**values), form.format(**values)
-                if gives_the_rows := wb.judge(texts[0], texts[1].rstrip(";"), db).correct:
-                    break
-            pairs.append(Pair(db.source, *texts, is_right, gives_the_rows))
+        made = (pair_for(solution, form, is_right) for solution, form in cycle(forms))
+        pairs += islice((pair for pair in made if pair.gives_the_rows or not pair.is_right), count // 2)
     return pairs
 
 
@@ -283,8 +287,7 @@ def marked(pairs: Sequence[Pair], folder: Path) -> pd.DataFrame:
 
 
 def bundled_databases() -> list[wb.Database]:
-    data = wb.load_dataset("teaching")
-    return [data.database(name) for name in data.db_ids]
+    return [wb.Database(path) for path in sorted(Path(__file__).parents[1].glob("data/teaching/database/*/*.sqlite"))]
 
 
 if __name__ == "__main__":

@@ -5,6 +5,8 @@ import pytest
 
 from tests.course.marks import CAUTION, CHILE, LONG, RIGHT, SCRIPT, WRONG, lesson_on, marks_on
 
+TOP = "SELECT name FROM genre {} track USING (genre_id) GROUP BY genre_id ORDER BY total(price) {} LIMIT 2"
+
 
 @pytest.fixture
 def shop(make_database):
@@ -33,11 +35,13 @@ def test_a_condition_that_no_row_meets_is_a_mistake_in_an_exercise_about_empty_t
     assert lesson.check(1, f"SELECT sum(pay) {CHILE}").cause == "an empty table"
 
 
-def test_marks_that_only_sqlite_or_large_groups_call_for(shop, tmp_path):
+def test_marks_for_bare_columns_top_lists_and_large_groups(shop, tmp_path):
     wanted = {
         "SELECT title, price FROM track WHERE price = (SELECT max(price) FROM track)": {
             "SELECT title, max(price) FROM track": CAUTION
         },
+        TOP.format("JOIN", "DESC"): {TOP.format("LEFT JOIN", "DESC"): CAUTION},
+        TOP.format("LEFT JOIN", "ASC"): {TOP.format("JOIN", "ASC"): WRONG},
         f"{LONG} < 400": {f"{LONG} <= 400": WRONG, f"{LONG} <= 399": RIGHT},
     }
     assert marks_on(shop, wanted, tmp_path) == wanted
@@ -52,6 +56,12 @@ def test_sums_that_only_rounding_parts_may_come_in_either_order(make_database, t
     )
     query = "SELECT shop FROM sale GROUP BY shop ORDER BY {}"
     assert lesson_on(db, [query.format("sum(amount)")], tmp_path).check(1, query.format("round(sum(amount), 2)"))
+
+
+def test_a_namesake_in_a_small_table_leaves_its_names_names(make_database, tmp_path):
+    db = make_database(f"{SCRIPT} UPDATE staff SET name = 'Ana' WHERE staff_id = 5")
+    feedback = lesson_on(db, [f"SELECT name {CHILE}"], tmp_path).check(1, f"SELECT DISTINCT name {CHILE}")
+    assert "repeated names" in feedback.caution
 
 
 def test_a_mark_does_not_depend_on_the_rest_of_the_class(shop, tmp_path):

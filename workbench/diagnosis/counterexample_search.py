@@ -170,7 +170,8 @@ class Search:
             REPEATED_NAMES: repeated or any_holds(self._unusual_probes[0], database),
             EMPTY_TABLE: not all(database.content.get(table) for table in hints.tables)
             or any_holds(self._unusual_probes[1], database)
-            or (not nulls and not is_order_only and self._write_nothing_differently(one, other)),
+            or (not nulls and not is_order_only and self._write_nothing_differently(one, other))
+            or self._run_out_of_groups(one, other),
             UNUSUAL_VALUES: unusual,
             _DISTINCT_ONLY: self.texts[self.rule] != self.texts["spider"] and self._agree_without_distinct(database),
         }
@@ -207,6 +208,14 @@ class Search:
         if one and other:
             return same_rows(one, other)
         return [None in row for row in one or other] == [True]
+
+    def _run_out_of_groups(self, one: list[Row], other: list[Row]) -> bool:
+        """With too few groups for a top five, one query may fill its list with groups that have no rows."""
+        fewer, more = sorted((one, other), key=len)
+        limits = [cut.edges[1] for cut in self._cuts if cut.is_outermost]
+        if len(limits) < 2 or not len(fewer) < len(more) <= min(limits) or not same_rows(fewer, more[: len(fewer)]):
+            return False
+        return any(probes.has_aggregate and probes.keeps_rows_without_a_partner for probes in self._probes)
 
     @cached_property
     def _cuts(self) -> list[Cut]:

@@ -45,6 +45,12 @@ class Probes:
         return self.tree.find(exp.AggFunc, exp.Anonymous) is not None
 
     @property
+    def keeps_rows_without_a_partner(self) -> bool:
+        """By an outer join, or by a subquery that is worked out for each row."""
+        has_outer_join = any(join.side for join in self.tree.find_all(exp.Join))
+        return has_outer_join or any(map(self._is_correlated, self.tree.find_all(exp.Select)))
+
+    @property
     def defaults(self) -> set[str]:
         """The texts that the query writes in place of a NULL."""
         return {part.name for each in self.tree.find_all(exp.Coalesce) for part in each.expressions if part.is_string}

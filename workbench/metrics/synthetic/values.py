@@ -13,6 +13,7 @@ PROFILED_ROWS = 2000
 _NAME_LIKE = re.compile("name|title", re.IGNORECASE)
 _KEY_LIKE = re.compile("(^|_)(?i:id)$|[a-z](Id|ID)$")
 _ENOUGH_TO_TELL = 3
+_SHARE_OF_NAMESAKES = 0.25  # with more, the column holds categories
 
 
 class Profile:
@@ -61,7 +62,7 @@ class Profile:
             repeats = len(stored) - len(set(stored))
             never_repeats = len(stored) >= _ENOUGH_TO_TELL and not repeats
             if is_text and _NAME_LIKE.search(name):
-                identifies = repeats <= len(stored) / 10
+                identifies = repeats <= _SHARE_OF_NAMESAKES * len(stored)
             else:
                 is_undeclared_key = not blueprint.tables[table].primary_key and bool(_KEY_LIKE.search(name))
                 identifies = never_repeats and (is_text or is_undeclared_key)
