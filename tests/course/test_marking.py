@@ -58,7 +58,7 @@ def test_sums_that_only_rounding_parts_may_come_in_either_order(make_database, t
     assert lesson_on(db, [query.format("sum(amount)")], tmp_path).check(1, query.format("round(sum(amount), 2)"))
 
 
-def test_a_namesake_in_a_small_table_leaves_its_names_names(make_database, tmp_path):
+def test_a_repeated_name_is_a_special_case_even_where_a_small_table_has_one(make_database, tmp_path):
     db = make_database(f"{SCRIPT} UPDATE staff SET name = 'Ana' WHERE staff_id = 5")
     feedback = lesson_on(db, [f"SELECT name {CHILE}"], tmp_path).check(1, f"SELECT DISTINCT name {CHILE}")
     assert "repeated names" in feedback.caution

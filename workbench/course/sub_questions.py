@@ -53,7 +53,7 @@ def misplaced_column(asked: list[str], step_of: dict[Pair, int], target: exp.Que
 
 def _values(target: exp.Query, names: Names) -> dict[Pair, list[str]]:
     """The constants that each column is compared with."""
-    found = defaultdict(list)
+    found = defaultdict[Pair, list[str]](list)
     for predicate in target.find_all(exp.Predicate):
         for pair in () if predicate.find(exp.Select) else columns_used(predicate, names):
             found[pair] += [side.name for side in predicate.iter_expressions() if isinstance(side, exp.Literal)]

@@ -70,8 +70,8 @@ def _rows_kept(query: exp.Expr) -> int | None:
     limit = query.args.get("limit")
     if limit is None or any(options.args.get("with_ties") for options in limit.find_all(exp.LimitOptions)):
         return None
-    count = limit.args.get("count") or exp.Literal.number(1) if isinstance(limit, exp.Fetch) else limit.expression
-    return count.to_py() if count is not None and count.is_int and count.to_py() >= 0 else None
+    count = (limit.args.get("count") or exp.Literal.number(1)) if isinstance(limit, exp.Fetch) else limit.expression
+    return int(count.name) if isinstance(count, exp.Literal) and count.is_int else None
 
 
 def _cut(query: exp.Query, tree: exp.Query, edges: tuple[int, int], schema: Names) -> list[Cut]:
