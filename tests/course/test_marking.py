@@ -30,6 +30,11 @@ def test_the_message_names_the_cause(shop, tmp_path, solution, answer, said):
     assert "ties" not in message
 
 
+def test_a_second_sort_key_that_no_real_rows_need_is_a_special_case(shop, tmp_path):
+    lesson = lesson_on(shop, ["SELECT name FROM staff ORDER BY pay, name"], tmp_path)
+    assert "ties in the order" in lesson.check(1, "SELECT name FROM staff ORDER BY pay").caution
+
+
 def test_a_condition_that_no_row_meets_is_a_mistake_in_an_exercise_about_empty_tables(shop, tmp_path):
     lesson = lesson_on(shop, [f"SELECT coalesce(sum(pay), 0) {CHILE}"], tmp_path, 'about = "an empty table"')
     assert lesson.check(1, f"SELECT sum(pay) {CHILE}").cause == "an empty table"
