@@ -45,7 +45,7 @@ def plain(answer: Any) -> Any:
 def as_query(answer: Any, db: Database) -> str:
     if not isinstance(answer, str):
         raise Unreadable("Give your query as text, between quotes.")
-    sql = _with_plain_spaces(_within_the_limit(plain(answer)))
+    sql = _without_closing_semicolons(_with_plain_spaces(_within_the_limit(plain(answer))), db)
     sql = with_stored_case(sql, db.schema.names)  # a student's own server may ignore it
     if error := db.compile_error(sql):
         curly = " It holds curly quotes; SQL needs straight ones." if set(sql) & set("‘’“”") else ""
@@ -78,6 +78,11 @@ def _within_the_limit(text: str) -> str:
     if len(text) > MAX_CHARACTERS:
         raise Unreadable(f"The answer has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}.")
     return text
+
+
+def _without_closing_semicolons(sql: str, db: Database) -> str:
+    ends = [lexeme.end for lexeme in lex(sql, dialect=db.dialect) if lexeme.kind != "comment" and lexeme.text != ";"]
+    return sql[: ends[-1]] if ends else sql
 
 
 def _with_plain_spaces(sql: str) -> str:
