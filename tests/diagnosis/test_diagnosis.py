@@ -1,12 +1,14 @@
 import json
 import re
-from itertools import product
+from itertools import chain, product
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import workbench as wb
+from workbench.diagnosis import causes
+from workbench.errors import InputError
 from workbench.metrics.mutants import mutants
 
 TITLES = "SELECT title FROM book"
@@ -123,3 +125,30 @@ def test_the_shared_cases(shared, make_database):
         assert diagnosis.cause in case["causes"], (case["name"], diagnosis)
         assert re.search(case["says"], diagnosis.explanation, re.IGNORECASE), (case["name"], diagnosis)
         assert wb.judge(case["gold"], diagnosis.repaired_sql, db, mode).correct
+
+
+def test_every_cause_has_one_of_six_families():
+    assert sorted(chain(*causes.FAMILIES.values(), [causes.CORRECT])) == sorted(causes.CAUSES)
+    assert len(causes.FAMILIES) == 6
+
+
+def test_the_chart_shows_families_and_opens_into_causes():
+    counts = {"wrong value": 3, "missing join": 4, "extra condition": 2, "my own": 1}
+
+    def bars(**family):
+        (axes,) = wb.plot_causes(counts, **family).axes
+        return [(y.get_text(), bar.get_width()) for y, bar in zip(axes.get_yticklabels(), axes.patches, strict=True)]
+
+    assert bars() == [("conditions and values", 5), ("tables and joins", 4), ("my own", 1)]
+    assert bars(family="conditions and values") == [("wrong value", 3), ("extra condition", 2)]
+    with pytest.raises(InputError, match="tables and joins"):
+        bars(family="joins")
+
+
+def test_the_meaning_is_shown_and_the_edits_are_folded(books):
+    diagnosis = wb.diagnose(CHILEAN, CHILEAN.replace("Chile", "Rep. of <Chile>"), books)
+    assert diagnosis.meaning == "author.country stores 'Chile', and never 'Rep. of <Chile>'."
+    shown, folded = diagnosis._repr_html_().split("<details>")
+    assert "of &lt;Chile&gt;" in shown
+    assert "Replace" not in shown
+    assert "Replace" in folded

@@ -17,6 +17,7 @@ TIE = ["gold depends on a tie"]
         (f"{NEWEST} 2", "official", TIE),
         (f"{NEWEST} 2 OFFSET 1", "strict", TIE),
         (f"SELECT book_id FROM book WHERE title = ({NEWEST} 1)", "strict", TIE),
+        (f"SELECT year FROM book WHERE title = ({NEWEST} 1)", "strict", []),
         ("SELECT year FROM book ORDER BY year DESC LIMIT 1", "official", []),
         ("SELECT title FROM book LIMIT 1", "strict", TIE),
         ("SELECT year AS y, title FROM book UNION SELECT 1, 'x' ORDER BY y DESC LIMIT 1", "strict", TIE),

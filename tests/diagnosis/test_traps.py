@@ -341,15 +341,31 @@ def test_failures_of_a_public_system_on_spider(shared, index, cause):
 
 
 @pytest.mark.parametrize(
-    ("prediction", "words"),
+    ("prediction", "kind", "words"),
     [
-        (KEEPERS[:-3], "breaks off"),
-        ("SELECT max(age)) FROM player", "opens 1 parentheses and closes 2"),
+        (KEEPERS[:-3], "cut off", "breaks off inside a quote"),
+        ("SELECT surname FROM player WHERE age IN (21,", "cut off", "breaks off before its end"),
+        ("SELECT surname FROM player WHERE name = 'Bo' AND role = '", "cut off", "breaks off"),
+        ("SELECT surname FROM players", "unknown name", "no such table: players"),
+        ("SELECT year(age) FROM player", "unknown name", "no such function: year"),
+        ("SELECT surname FROM player WHERE name IN ('O'Hara', 'D'Arcy')", "syntax error", "unescaped apostrophe"),
+        ("SELECT surname FROM player WHERE role = 'Kids' Coach'", "syntax error", "unescaped apostrophe"),
+        ("SELECT max(age)) FROM player", "syntax error", "opens 1 parentheses and closes 2"),
         (
             "SELECT (SELECT 1 FROM team), round(age FROM player)",
+            "syntax error",
             "FROM cannot follow: …SELECT (SELECT 1 FROM team), round(age",
         ),
+        ("SELECT surname FROM player WHERE max(age) > 1", "", "misuse of aggregate"),
     ],
 )
-def test_text_that_cannot_be_parsed_is_told_where_it_goes_wrong(club, prediction, words):
-    assert words in wb.diagnose(KEEPERS, prediction, club).explanation
+def test_invalid_sql_is_told_where_it_goes_wrong(club, prediction, kind, words):
+    diagnosis = wb.diagnose(KEEPERS, prediction, club)
+    assert (diagnosis.cause, diagnosis.kind) == ("invalid SQL", kind)
+    assert words in diagnosis.explanation
+
+
+def test_a_gold_that_joins_an_unused_table_is_mended_without_it(club):
+    gold = "SELECT count(*) FROM game g JOIN player p ON p.team_id = g.team_id JOIN team t ON t.id = p.team_id"
+    (doubt,) = doubts(f"{gold} WHERE kind = 'cup' AND city = 'Oslo'", None, club)
+    assert club.fetch(doubt.mended).rows == [(2,)]

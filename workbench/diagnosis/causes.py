@@ -8,6 +8,9 @@ ARITHMETIC, WRONG_WINDOW, WRONG_DATE = "wrong arithmetic", "wrong window", "wron
 MISSING_OUTPUT, EXTRA_OUTPUT, OUTPUT_FORMAT = "missing output column", "extra output column", "wrong output format"
 DOUBTFUL_GOLD, TIE, RULE = "doubtful gold", "tie in the gold", "scoring rule"
 INVALID_SQL, NO_SQL, UNEXPLAINED, GOLD_FAILS, CORRECT = "invalid SQL", "no SQL", "unexplained", "gold fails", "correct"
+BUILT_DIFFERENTLY = "built differently"
+# Kinds of invalid SQL.
+CUT_OFF, UNKNOWN_NAME, SYNTAX_ERROR = "cut off", "unknown name", "syntax error"
 
 OF_THE_BENCHMARK = (DOUBTFUL_GOLD, TIE, RULE, GOLD_FAILS)
 # When a repair has several edits, the earliest here names it: the later ones often follow from the earlier.
@@ -15,14 +18,17 @@ CAUSES = (
     *(SET_OPERATION, WRONG_TABLE, MISSING_JOIN, EXTRA_JOIN, WRONG_JOIN, WRONG_WINDOW, WRONG_DATE, WRONG_VALUE),
     *(ARITHMETIC, WRONG_AGGREGATE, WRONG_COLUMN, MISSING_CONDITION, WRONG_CONDITION, EXTRA_CONDITION, GROUPING),
     *(MISSING_OUTPUT, EXTRA_OUTPUT, OUTPUT_FORMAT, ORDERING, DISTINCT),
-    *(INVALID_SQL, NO_SQL, UNEXPLAINED, *OF_THE_BENCHMARK, CORRECT),
+    *(INVALID_SQL, NO_SQL, BUILT_DIFFERENTLY, UNEXPLAINED, *OF_THE_BENCHMARK, CORRECT),
 )
 FAMILIES = {
     "tables and joins": (SET_OPERATION, WRONG_TABLE, MISSING_JOIN, EXTRA_JOIN, WRONG_JOIN),
     "conditions and values": (WRONG_DATE, WRONG_VALUE, MISSING_CONDITION, WRONG_CONDITION, EXTRA_CONDITION),
-    "calculation": (WRONG_WINDOW, ARITHMETIC, WRONG_AGGREGATE, GROUPING),
-    "what is shown": (WRONG_COLUMN, MISSING_OUTPUT, EXTRA_OUTPUT, OUTPUT_FORMAT, ORDERING, DISTINCT),
-    "no valid query or no small repair": (INVALID_SQL, NO_SQL, UNEXPLAINED),
+    "calculation and output": (
+        *(WRONG_WINDOW, ARITHMETIC, WRONG_AGGREGATE, GROUPING, DISTINCT, ORDERING),
+        *(WRONG_COLUMN, MISSING_OUTPUT, EXTRA_OUTPUT, OUTPUT_FORMAT),
+    ),
+    "does not run": (INVALID_SQL, NO_SQL),
+    "no small repair": (BUILT_DIFFERENTLY, UNEXPLAINED),
     "the benchmark": OF_THE_BENCHMARK,
 }
 

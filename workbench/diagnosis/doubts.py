@@ -17,11 +17,13 @@ from workbench.metrics.equality import comparable
 from workbench.metrics.results import Row, same_rows
 from workbench.metrics.rules import RULES, USUAL_TIMEOUT, as_executed, rule_of
 from workbench.metrics.verdicts import DatabaseLike, Expected, Golds, closest_gold, judge
-from workbench.sql.clauses import bare
-from workbench.sql.parse import render
+from workbench.sql.clauses import bare, items
+from workbench.sql.parse import parse, render
 from workbench.sql.text import quote_name
 
 SYSTEMS_TO_CONTRADICT = 3
+_MOST_TIED_TRIED = 20
+_MANY_TIED = 100  # only so many rows past a LIMIT are read, so a large count may be too low
 
 
 @dataclass(frozen=True)
@@ -87,9 +89,11 @@ def by_the_rule(gold: str, prediction: str | None, db: Database, rule: str, time
             if as_written.correct
             else "wants one order among tied rows, and equal last digits"
         )
-    elif "another order" in judge(gold, prediction, db, rule, timeout).reason:
-        return []  # a question mostly says in which order it wants its columns
     else:
+        tolerant = Expected(as_executed(gold, rule), db, rule, timeout)
+        tolerant.is_tolerant = True
+        if not tolerant.judge(as_executed(prediction, rule)).correct:
+            return []  # the columns come in another order, and a question mostly says which it wants
         why = "compares the last digits of fractions, which depend on the order of the operations"
     return [
         Doubt(flags.RULE, f"The queries give the same result. The prediction fails only because {RULES[rule]} {why}.")
@@ -143,11 +147,11 @@ def _rarely_null(gold: Subject, row: Row) -> str | None:
 
 def _ties(expected: Expected, db: Database) -> Iterator[Doubt]:
     for cut in cuts(expected.gold, db.schema.names):
-        if (tied := len(set(cut.tied_rows(db, expected.timeout)))) > 1:
-            yield Doubt(
-                flags.GOLD_TIE,
-                f"{tied:,} different rows tie where the gold's LIMIT cuts, so another choice is as right.",
-            )
+        tied = list(dict.fromkeys(cut.tied_rows(db, expected.timeout)))
+        if len(tied) > 1 and _choice_matters(expected, db, tied):
+            amount = f"{len(tied):,}" if len(tied) < _MANY_TIED else "Many"
+            detail = f"{amount} different rows tie where the gold's LIMIT cuts, so another choice is as right."
+            yield Doubt(flags.GOLD_TIE, detail)
             return
     if expected.mode == "spider":
         ranks = Expected(expected.gold, db, "strict", expected.timeout).ranks() if expected.ranks() else None
@@ -155,6 +159,25 @@ def _ties(expected: Expected, db: Database) -> Iterator[Doubt]:
             yield Doubt(
                 flags.GOLD_TIE, "Different rows tie on the gold's sort keys, and Spider's rule accepts only one order."
             )
+
+
+def _choice_matters(expected: Expected, db: Database, tied: list[Row]) -> bool:
+    """Rows that tie in a subquery may all lead to one answer. Each is put first in turn, to see."""
+    tree = parse(expected.gold, db.schema.names)
+    limited = [query for query in tree.find_all(exp.Select, exp.SetOperation) if query.args.get("limit")]
+    if len(limited) > 1 or len(tied) > _MOST_TIED_TRIED or limited[0] is tree:
+        return True
+    select, keys = limited[0], [key.copy() for key in items(limited[0], "order")]
+    if not isinstance(select, exp.Select) or len(select.expressions) != len(tied[0]):
+        return True
+    for row in tied:
+        cells = zip(map(bare, select.expressions), map(exp.convert, row), strict=True)
+        is_it = exp.and_(*(exp.NullSafeEQ(this=exp.paren(output), expression=cell) for output, cell in cells))
+        first = exp.Ordered(this=exp.case().when(is_it, "0").else_("1"))
+        select.set("order", exp.Order(expressions=[*keys, first]))
+        if not expected.judge(render(tree)).correct:
+            return True
+    return False
 
 
 def _contradictions(expected: Expected, systems: Mapping[str, str | None]) -> Iterator[Doubt]:

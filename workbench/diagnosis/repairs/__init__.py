@@ -1,6 +1,9 @@
-"""Why a prediction is wrong: the smallest edit toward the gold that makes it pass, named in a teacher's words."""
+"""Why a prediction is wrong: the smallest edit that makes it return the gold's result, in plain words."""
 
 from workbench.diagnosis.causes import CAUSES
 from workbench.diagnosis.repairs.repair import Change, Diagnosis, diagnose
 
-__all__ = ["CAUSES", "Change", "Diagnosis", "diagnose"]
+# Raise it when a stored diagnosis would now come out differently.
+VERSION = 1
+
+__all__ = ["CAUSES", "VERSION", "Change", "Diagnosis", "diagnose"]

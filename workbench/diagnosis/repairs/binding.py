@@ -8,7 +8,7 @@ from workbench.sql.columns import Names, source_of, sources, spelling, table_of
 from workbench.sql.parse import render
 from workbench.sql.signature import origin, referent
 
-_ORIGIN, _FROM_GOLD = "origin", "from_gold"
+_ORIGIN, _FROM_GOLD, _SHOWN_TABLE = "origin", "from_gold", "shown_table"
 
 
 def note_origins(tree: exp.Expr, schema: Names, is_gold: bool) -> None:
@@ -16,7 +16,9 @@ def note_origins(tree: exp.Expr, schema: Names, is_gold: bool) -> None:
     for column in tree.find_all(exp.Column):
         column.meta[_FROM_GOLD] = is_gold
         if source_of(column, schema) is not None:
-            column.meta[_ORIGIN] = origin(column, schema)
+            found = column.meta[_ORIGIN] = origin(column, schema)
+            is_one_of_several = column.parent_select is not None and len(sources(column.parent_select)) > 1
+            column.meta[_SHOWN_TABLE] = found[0] if found and (is_one_of_several or found[2]) else None
 
 
 def spell_out_references(select: exp.Expr, schema: Names) -> None:
@@ -83,10 +85,9 @@ def adopt_from_clause(select: exp.Expr, gold: exp.Select, schema: Names) -> None
 def readable(node: exp.Expr) -> str:
     """A part of a query as text that stands by itself: table names in place of aliases, where a column needs one."""
     copy = node.copy()
-    for original, column in zip(node.find_all(exp.Column), list(copy.find_all(exp.Column)), strict=True):
-        select, found = original.parent_select, original.meta.get(_ORIGIN)
-        if found and select and column.parent_select is None:
-            column.set("table", exp.to_identifier(found[0]) if len(sources(select)) > 1 or found[2] else None)
+    for column in list(copy.find_all(exp.Column)):
+        if _SHOWN_TABLE in column.meta and column.parent_select is None:
+            column.set("table", exp.to_identifier(column.meta[_SHOWN_TABLE]))
     holder = exp.Paren(this=copy)
     for negation in [each for each in copy.find_all(exp.Not) if isinstance(each.this, exp.Is)]:
         negation.replace(exp.Is(this=negation.this.this, expression=exp.Not(this=negation.this.expression)))
@@ -111,7 +112,8 @@ def _source_now(column: exp.Column, schema: Names) -> exp.Expr | None:
     while select is not None:
         scopes.append(select)
         select = select.parent_select
-    for scope in scopes[outward : outward + 1]:
+    # A part of the gold's may land deeper or less deep than it stood.
+    for scope in scopes[outward : outward + 1] + (scopes if column.meta[_FROM_GOLD] else []):
         if mentions := [source for source in sources(scope) if table_of(source, schema) == table]:
             return mentions[min(mention, len(mentions) - 1)]
     return None

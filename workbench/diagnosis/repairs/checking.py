@@ -2,7 +2,7 @@
 
 import time
 from copy import copy
-from functools import cache
+from functools import cache, cached_property
 from itertools import takewhile
 from random import Random
 
@@ -13,6 +13,7 @@ from workbench.metrics.mutants import mutants
 from workbench.metrics.synthetic.blueprint import Blueprint
 from workbench.metrics.synthetic.drawing import Drawer
 from workbench.metrics.synthetic.hints import read_hints
+from workbench.metrics.synthetic.small import SmallDatabase
 from workbench.metrics.verdicts import Expected, as_executed
 
 DATABASES_FOR_THE_PAIR = 40
@@ -24,43 +25,55 @@ class OutOfTime(Exception):
 
 
 class Checker:
-    """Holds a suite generated for one gold query, with more databases that take in the prediction's constants too.
+    """Holds small databases made for a gold query and a prediction. They are drawn when first needed.
 
     The order of columns and the last digits of fractions are left aside here, also under BIRD's rule.
     """
 
     def __init__(self, real: Expected, prediction: str, db: Database, seed: int) -> None:
         self.prediction, self.seed, self.blueprint = prediction, seed, Blueprint(db)
-        self.real, random = _lenient(copy(real)), Random(seed)
+        self.real = _lenient(copy(real))
         # A candidate that is far slower than the gold has lost a join condition.
         self.real.timeout = min(real.timeout, 2 + 10 * real.seconds)
-        hints = read_hints(self.blueprint, real.gold, prediction)
-        drawer = Drawer(self.blueprint, hints, hints.tables)
-        own_mutants = {real.gold: [mutant.sql for mutant in mutants(real.gold, self.blueprint.names, seed)]}
-        databases = distil(self.blueprint, own_mutants, hints.tables, seed, QUICK)
-        databases += random_databases(drawer, random, DATABASES_FOR_THE_PAIR)
-        if real.mode == "strict":
-            databases += random_databases(drawer, random, DATABASES_WITH_NULLS, nulls=True)
-        results = (_lenient(Expected(real.gold, database, real.mode)) for database in databases)
-        in_time = takewhile(lambda expected: not expected.is_too_slow, results)
-        self.small = [expected for expected in in_time if expected.failure is None]
         self.passes_here = cache(lambda sql: self.real.judge(as_executed(sql, real.mode)).correct)
         self.passed: set[str] = set()
-        self._passes_the_small = cache(self._try_the_small)
         self._timeout, self._deadline = real.timeout, time.monotonic() + real.timeout
+
+    @cached_property
+    def _random(self) -> list[Expected]:
+        hints, random = read_hints(self.blueprint, self.real.gold, self.prediction), Random(self.seed)
+        drawer = Drawer(self.blueprint, hints, hints.tables)
+        databases = random_databases(drawer, random, DATABASES_FOR_THE_PAIR)
+        if self.real.mode == "strict":
+            databases += random_databases(drawer, random, DATABASES_WITH_NULLS, nulls=True)
+        return self._with_results(databases)
+
+    @cached_property
+    def _telling(self) -> list[Expected]:
+        """Those that tell the gold from its near misses. They cost more, so they come last."""
+        gold, blueprint = self.real.gold, self.blueprint
+        tables = [table.name for table in blueprint.named_in(gold, self.prediction) if not table.is_view]
+        near_misses = {gold: [mutant.sql for mutant in mutants(gold, blueprint.names, self.seed)]}
+        return self._with_results(distil(blueprint, near_misses, tables, self.seed, QUICK))
+
+    def _with_results(self, databases: list[SmallDatabase]) -> list[Expected]:
+        results = (_lenient(Expected(self.real.gold, database, self.real.mode)) for database in databases)
+        in_time = [each for each in takewhile(lambda each: not each.is_too_slow, results) if each.failure is None]
+        self._deadline = time.monotonic() + self._timeout
+        return in_time
 
     def proof(self) -> Find | None:
         """A harder look than `passes`, so that a prediction with a counter-example is never called right."""
         found = Search(self.real.gold, self.prediction, self.blueprint, self.real.mode, self._timeout).run(self.seed)
         if found is not None:
-            self.small.insert(0, _lenient(Expected(self.real.gold, found.database, self.real.mode)))
-            self._passes_the_small.cache_clear()
+            self._random[:0] = self._with_results([found.database])
             self.passed.clear()
         self._deadline = time.monotonic() + self._timeout
         return found
 
     def passes(self, sql: str) -> bool:
-        if self._passes_the_small(as_executed(sql, self.real.mode)) and self.passes_here(sql):
+        is_new = sql not in self.passed
+        if is_new and self._fits(sql, self._random) and self.passes_here(sql) and self._fits(sql, self._telling):
             self.passed.add(sql)
         return sql in self.passed
 
@@ -69,15 +82,30 @@ class Checker:
         self._mind_the_time()
         return any(map(any, self.real.result.rows)) and not self.passes_here(self.prediction) and self.passes_here(sql)
 
+    def is_nearer(self, sql: str, least_gain: int) -> bool:
+        """Right here, and on `least_gain` more small databases than the prediction, of those where the gold finds rows.
+
+        Queries that are built differently often differ where there is nothing to find, which is no fault of a repair.
+        """
+        self._mind_the_time()
+        if not self.passes_here(sql):
+            return False
+        telling = [expected for expected in self._random if any(map(any, expected.result.rows))]
+        new, old = (
+            sum(expected.judge(as_executed(each, self.real.mode)).correct for expected in telling)
+            for each in (sql, self.prediction)
+        )
+        return new - old >= least_gain if self.is_mended_here(sql) else old < new == len(telling)
+
     def _mind_the_time(self) -> None:
         if time.monotonic() > self._deadline:
             raise OutOfTime
 
-    def _try_the_small(self, sql: str) -> bool:
+    def _fits(self, sql: str, small: list[Expected]) -> bool:
         self._mind_the_time()
-        for place, expected in enumerate(self.small):
-            if not expected.judge(sql).correct:
-                self.small.insert(0, self.small.pop(place))  # it will likely fail the next candidate too
+        for place, expected in enumerate(small):
+            if not expected.judge(as_executed(sql, self.real.mode)).correct:
+                small.insert(0, small.pop(place))  # it will likely fail the next candidate too
                 return False
         return True
 

@@ -11,9 +11,9 @@ from workbench.diagnosis.repairs import edits, wording
 from workbench.diagnosis.repairs.binding import adopt_from_clause, readable
 from workbench.diagnosis.repairs.edits import Edit
 from workbench.diagnosis.repairs.naming import CHOICES, cause_of_replacing
-from workbench.diagnosis.repairs.pairing import likeness, operand_pairs, pair_up, straight_or_crossed
+from workbench.diagnosis.repairs.pairing import Pairing, likeness, operand_pairs, pair_up, straight_or_crossed
 from workbench.sql.clauses import bare, conditions, conjuncts, items, join_conditions
-from workbench.sql.columns import Names, sources
+from workbench.sql.columns import Names, source_of, sources
 from workbench.sql.signature import bag, from_signature, signature
 
 _OF_A_SECOND_QUERY = {
@@ -51,14 +51,21 @@ class Differ:
             place = "after" if other == "expression" else "before"
             words = f"Add a branch {place} the query, by {gold.key.upper()}: {readable(gold.args[other])}."
             edit = operator._edit(causes.SET_OPERATION, own, edits.add_branch(gold, side), words=words)
-            yield replace(edit, why=f"The gold query {_OF_A_SECOND_QUERY[gold.key]} a second query.")
+            why = f"The gold query {_OF_A_SECOND_QUERY[gold.key]} a second query."
+            yield replace(edit, why=why, come=(gold.args[other],))
         elif isinstance(own, exp.SetOperation):
             side, other = self._sides(own, gold)
             yield from self.queries(own.args[side], gold)
             if own.args.get("order") or own.args.get("limit"):
                 yield from self._ordering(own, gold)
-            words = f"Remove the {own.key.upper()} with {readable(own.args[other])}."
-            yield operator._edit(causes.SET_OPERATION, own, edits.keep_branch(side), words=words)
+            yield operator.without_branch(own, other)
+
+    def without_branch(self, operation: exp.Expr, side: str) -> Edit:
+        kept = next(other for other in _SIDES if other != side)
+        words = f"Remove the {operation.key.upper()} with {readable(operation.args[side])}."
+        edit = self._edit(causes.SET_OPERATION, operation, edits.keep_branch(kept), words=words)
+        why = f"The prediction {_OF_A_SECOND_QUERY[operation.key]} a second query."
+        return replace(edit, why=why, gone=(operation.args[side],))
 
     def nodes(self, own: exp.Expr, gold: exp.Expr) -> Iterator[Edit]:
         own, gold = bare(own), bare(gold)
@@ -90,11 +97,13 @@ class Differ:
         yield from self._ordering(own, gold)
         operator = self.within("set operation")
         if pairs[0][1] is not gold.this and isinstance(gold, exp.Except):
-            yield operator._edit(causes.SET_OPERATION, own, edits.swap_sides, words="Swap the two branches.")
+            edit = operator._edit(causes.SET_OPERATION, own, edits.swap_sides, words="Swap the two branches.")
+            yield replace(edit, why="The two branches are the wrong way round.")
         before, after = (f"{query.key.upper()}{'' if query.args.get('distinct') else ' ALL'}" for query in (own, gold))
         if before != after:
-            words = f"Replace {before} with {after}."
-            yield operator._edit(causes.SET_OPERATION, own, edits.change_kind(gold), words=words)
+            edit = operator._edit(causes.SET_OPERATION, own, edits.change_kind(gold))
+            why = f"The prediction has {before}, where the gold query has {after}."
+            yield replace(edit, wording=f"Replace {before} with {after}.", why=why)
 
     def _selects(self, own: exp.Select, gold: exp.Select) -> Iterator[Edit]:
         yield from self.within("FROM")._tables(own, gold)
@@ -118,7 +127,8 @@ class Differ:
         is_branch = isinstance(own.parent, exp.SetOperation) or isinstance(gold.parent, exp.SetOperation)
         if is_branch and len(gold.expressions) > 1 and self._of(own.expressions) != self._of(gold.expressions):
             words = f"Output {', '.join(map(readable, gold.expressions))}, in that order."
-            yield self._edit(causes.WRONG_COLUMN, own, edits.set_outputs(gold, self.schema), words=words)
+            edit = self._edit(causes.WRONG_COLUMN, own, edits.set_outputs(gold, self.schema), words=words)
+            yield replace(edit, why="A branch has other outputs than the gold query's, or has them in another order.")
         if bool(own.args.get("distinct")) != bool(gold.args.get("distinct")):
             yield self._whole_clause(causes.DISTINCT, own, gold, "distinct")
 
@@ -134,16 +144,19 @@ class Differ:
         if only_subqueries_differ and has_same_layout:
             yield from (edit for pair in [*tables.pairs, *joins.pairs] for edit in self.nodes(*pair))
         else:
-            cause, words, why = wording.new_tables(own, gold, tables, joins, self.schema)
+            gone, come = _unshared(tables)
+            old, new = _unshared(joins)
+            cause, words = wording.new_tables(own, gold, gone, come, new)
             edit = self._edit(cause, own, partial(adopt_from_clause, gold=gold, schema=self.schema), words=words)
-            yield replace(edit, why=why)
+            # A condition on a table that goes needs no mention.
+            old = [on for on in old if not any(source_of(c, self.schema) in gone for c in on.find_all(exp.Column))]
+            yield replace(edit, gone=(*gone, *old), come=tuple(come))
 
     def _conditions(self, own: exp.Select, gold: exp.Select, name: str) -> Iterator[Edit]:
         has, wants = own.args.get(name), gold.args.get(name)
-        is_and_against_or = len(conditions(has)) == len(conditions(wants)) and len(conjuncts(has)) != len(
-            conjuncts(wants)
-        )
-        if has and wants and is_and_against_or:
+        unshared = pair_up(conditions(has), conditions(wants), self.schema, even_if_unlike=False)
+        has_same_parts = not (unshared.extra or unshared.missing or unshared.pairs[1:])
+        if has and wants and has_same_parts and len(conjuncts(has)) != len(conjuncts(wants)):
             yield from self.nodes(has.this, wants.this)
             return
         pairs, extra, missing = pair_up(conjuncts(has), conjuncts(wants), self.schema, even_if_unlike=False)
@@ -193,3 +206,8 @@ class Differ:
 
     def _of(self, node: object) -> Hashable:
         return signature(node, self.schema)
+
+
+def _unshared(pairing: Pairing) -> tuple[list[exp.Expr], list[exp.Expr]]:
+    pairs, extra, missing = pairing
+    return [*(own for own, _ in pairs), *extra], [*(gold for _, gold in pairs), *missing]

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from workbench.diagnosis.repairs.binding import rebind, spell_out_references
-from workbench.sql.clauses import bare
+from workbench.sql.clauses import bare, branches
 from workbench.sql.columns import Names
 
 Action = Callable[[exp.Expr], object]
+
+_CLAUSE_NAMES = {"expressions": "SELECT", "from_": "FROM", "joins": "FROM", "group": "GROUP BY", "order": "ORDER BY"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,19 +24,32 @@ class Edit:
     after: exp.Expr | None = None
     wording: str = ""  # where "replace, add or remove" would not say it
     why: str = ""  # what went wrong, where the two nodes do not tell
+    gone: tuple[exp.Expr, ...] = ()  # the tables, join conditions or branch that it takes away
+    come: tuple[exp.Expr, ...] = ()  # and those that it brings
+    twins: tuple["Edit", ...] = ()  # the same edit in other places
+    trap: str = ""  # the flag of the trap that it avoids
 
 
 def edited(prediction: exp.Query, edits: Iterable[Edit], gold: exp.Query, schema: Names) -> exp.Expr:
     """Edits come inner ones first, so that each finds its target still in the tree."""
     holder = exp.Paren(this=prediction.copy())
     twin = dict(zip(map(id, prediction.walk()), holder.this.walk(), strict=True))
-    for edit in edits:
+    for edit in (each for first in edits for each in (first, *first.twins)):
         if twin[id(edit.target)].root() is holder:  # else an earlier edit has replaced a part around it
             edit.action(twin[id(edit.target)])
     tree: exp.Expr = holder.this.pop()
     _keep_needed_definitions(tree, [*prediction.ctes, *gold.ctes])
     rebind(tree, schema)
     return tree
+
+
+def clause_of(node: exp.Expr) -> tuple[str, str]:
+    outer = [id(select) for select in branches(node.root())]
+    while node.parent is not None and id(node.parent) not in outer and node.parent.parent is not None:
+        node = node.parent
+    branch = str(outer.index(id(node.parent)) + 1) if len(outer) > 1 and id(node.parent) in outer else ""
+    key = node.arg_key or "expressions"
+    return branch, _CLAUSE_NAMES.get(key, key.strip("_").upper())
 
 
 def replace_with(new: exp.Expr) -> Action:
@@ -104,7 +119,8 @@ def remove_condition(condition: exp.Expr) -> None:
         condition = condition.parent
     parent = condition.parent
     assert parent is not None
-    parent.replace((parent.right if parent.left is condition else parent.left) if isinstance(parent, exp.And) else None)
+    is_one_of_two = isinstance(parent, exp.Connector)
+    parent.replace((parent.expression if parent.this is condition else parent.this) if is_one_of_two else None)
 
 
 def add_branch(model: exp.Expr, side: str) -> Action:

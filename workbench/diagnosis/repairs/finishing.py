@@ -23,6 +23,7 @@ def finished(sql: str, gold: str, real: Expected, db: Database) -> tuple[str, li
     """The repair, and the cause, words and reason of each change that it still needed."""
     if real.mode != "bird" or real.judge(sql).correct:
         return sql, []
+    changes = []
     with suppress(QueryError, SqlParseError):
         names, own, wanted = db.schema.names, Subject(sql, db).tree, Subject(gold, db).tree
         note_origins(own, names, is_gold=False)
@@ -33,9 +34,14 @@ def finished(sql: str, gold: str, real: Expected, db: Database) -> tuple[str, li
                 spell_out_references(select, names)
                 select.set("expressions", [select.expressions[place] for place in places])
             words = f"Return {', '.join(readable(output.unalias()) for output in own.selects)}, in that order."
-            return render(own), [(causes.OUTPUT_FORMAT, words, _ORDER)]
+            sql, changes = render(own), [(causes.OUTPUT_FORMAT, words, _ORDER)]
+            if real.judge(sql).correct:
+                return sql, changes
+        elif places != sorted(places):
+            return sql, [(causes.OUTPUT_FORMAT, "Return them in the gold query's order.", _ORDER)]
         if isinstance(wanted, exp.Select):
             edit = Edit(causes.ARITHMETIC, ("", "SELECT"), own, set_outputs(wanted, names))
             if real.judge(exact := render(edited(own, [edit], wanted, names))).correct:
-                return exact, [(causes.ARITHMETIC, f"Write {', '.join(map(readable, wanted.selects))}.", _DIGITS)]
-    return sql, [(causes.ARITHMETIC, "Work it out in the gold query's order.", _DIGITS)]
+                words = f"Write {', '.join(map(readable, wanted.selects))}."
+                return exact, [*changes, (causes.ARITHMETIC, words, _DIGITS)]
+    return sql, [*changes, (causes.ARITHMETIC, "Work it out in the gold query's order.", _DIGITS)]

@@ -6,6 +6,7 @@ from collections import Counter
 from sqlglot import exp
 
 from workbench.diagnosis import causes
+from workbench.diagnosis.repairs.pairing import likeness
 from workbench.sql.clauses import AGGREGATES, bare
 from workbench.sql.dates import is_date_function
 
@@ -20,13 +21,15 @@ def cause_of_replacing(before: exp.Expr, after: exp.Expr) -> str:
         exp.Window, exp.Order, exp.Limit, exp.Offset, exp.Group, exp.Join, exp.Where, exp.Having, exp.Select
     )
     both = before, after
-    if isinstance(clause, exp.Window) or any(_outside_subqueries(node, exp.Window) for node in both):
+    if isinstance(clause, exp.Select) and isinstance(after, exp.Window) and not likeness(before, after):
+        return causes.WRONG_COLUMN
+    if before.find_ancestor(exp.Window) or any(_outside_subqueries(node, exp.Window) for node in both):
         return causes.WRONG_WINDOW
     if isinstance(before, exp.Distinct) != isinstance(after, exp.Distinct):
         return causes.DISTINCT
     if _is_about_dates(before, after):
         return causes.WRONG_DATE
-    if isinstance(clause, exp.Join) and not all(map(is_constant, both)):
+    if all(map(is_a_link, both)) or (isinstance(clause, exp.Join) and not all(map(is_constant, both))):
         return causes.WRONG_JOIN
     if isinstance(clause, exp.Group):
         return causes.GROUPING
@@ -57,6 +60,10 @@ def cause_of_replacing(before: exp.Expr, after: exp.Expr) -> str:
     ):
         return causes.WRONG_AGGREGATE
     return causes.WRONG_COLUMN if is_output or all(isinstance(n, exp.Column) for n in both) else causes.WRONG_CONDITION
+
+
+def is_a_link(node: exp.Expr | None) -> bool:
+    return isinstance(node, exp.EQ) and all(isinstance(side, exp.Column) for side in node.iter_expressions())
 
 
 def is_constant(node: exp.Expr) -> bool:

@@ -12,7 +12,11 @@ from workbench.sql.signature import signature
 
 Pairs = list[tuple[exp.Expr, exp.Expr]]
 
-_INTERCHANGEABLE = ((*COMPARISONS, exp.Like), (exp.And, exp.Or), (exp.Add, exp.Sub, exp.Mul, exp.Div), AGGREGATES)
+OPERATORS: tuple[tuple[type[exp.Expr], ...], ...] = (
+    (*COMPARISONS, exp.Like),
+    (exp.And, exp.Or),
+    (exp.Add, exp.Sub, exp.Mul, exp.Div),
+)
 
 
 class Pairing(NamedTuple):
@@ -47,13 +51,15 @@ def operand_pairs(own: exp.Expr, gold: exp.Expr, schema: Names) -> Pairs:
     if (choice := _choice(own)) and (other := _choice(gold)):
         return list(zip(choice, other, strict=True)) if len(choice) == len(other) else []
     is_same_kind = type(own) is type(gold)
-    is_same_family = any(type(own) in family and type(gold) in family for family in _INTERCHANGEABLE)
+    is_same_family = any(type(own) in family and type(gold) in family for family in (*OPERATORS, AGGREGATES))
     if isinstance(own, exp.Column | exp.Neg) or not (is_same_kind or is_same_family) or _shape(own) != _shape(gold):
         return []
     if not is_same_kind and isinstance(own, AGGREGATES) and signature(own.this, schema) != signature(gold.this, schema):
         return []
     pairs = list(zip(_operands(own), _operands(gold), strict=True))
     if any(isinstance(node, exp.Ordered | exp.Identifier) for pair in pairs for node in pair):
+        return []
+    if isinstance(own, exp.Predicate) and not likeness(own, gold) and not isinstance(own, exp.Exists):
         return []
     if isinstance(own, exp.EQ | exp.NEQ | exp.Connector):
         return straight_or_crossed(own, gold)

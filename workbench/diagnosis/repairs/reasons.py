@@ -1,281 +1,295 @@
-"""What went wrong, in words, for each edit of a repair. Empty where the edit says it all."""
+"""What went wrong, in words. A sentence quotes the two queries, or says what their facts or the database confirm."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Hashable, Iterable, Iterator
+from textwrap import shorten
 
 from sqlglot import exp
 
 from workbench.diagnosis import causes
 from workbench.diagnosis.repairs.binding import readable
 from workbench.diagnosis.repairs.edits import Edit
-from workbench.diagnosis.repairs.naming import ARITHMETIC, CHOICES, is_constant, is_divisor
-from workbench.diagnosis.traps import Subject
-from workbench.diagnosis.traps.joins import counted_when
+from workbench.diagnosis.repairs.facts import Facts, Measure
+from workbench.diagnosis.repairs.naming import FORMATTING, is_constant
+from workbench.diagnosis.repairs.wording import operator
 from workbench.diagnosis.traps.subject import stored
 from workbench.diagnosis.traps.values import unstored_values
-from workbench.sql.clauses import bare, items
+from workbench.sql.clauses import AGGREGATES, bare, items, without_not
+from workbench.sql.columns import is_resolvable, source_of, table_of
 from workbench.sql.parse import render
 from workbench.sql.text import literal
 
 _RANKINGS = {
-    "ROW_NUMBER": "numbers tied rows apart",
-    "RANK": "gives tied rows one rank and then skips",
-    "DENSE_RANK": "gives tied rows one rank and skips none",
+    exp.RowNumber: "ROW_NUMBER numbers tied rows apart",
+    exp.Rank: "RANK gives tied rows one rank and then skips",
+    exp.DenseRank: "DENSE_RANK gives tied rows one rank and skips none",
 }
-_TOTALS = {
-    "count": "counts rows",
-    "sum": "adds values up",
+_MEASURES = {
+    "count": "counts",
+    "sum": "adds up",
     "avg": "averages",
     "min": "takes the least",
     "max": "takes the greatest",
 }
-_BOUNDS = ({exp.GT, exp.GTE}, {exp.LT, exp.LTE})
-_LONGEST_VALUE = 40
-_TEXT_OR_NUMBER = "One is text and the other a number, and the two are never equal."
-
-
-def reason(edit: Edit, query: Subject) -> str:
-    if edit.why:
-        return edit.why
-    if edit.before is not None and edit.after is not None:
-        return _REPLACED.get(edit.cause, _nothing)(bare(edit.before), bare(edit.after), query) or _sorted(edit)
-    part = edit.after if edit.before is None else edit.before
-    return "" if part is None else _added_or_removed(edit.cause, part, edit.before is None, query)
-
-
-def _added_or_removed(cause: str, part: exp.Expr, is_missing: bool, query: Subject) -> str:
-    columns = (
-        ", ".join({column.name.lower(): column.name for column in part.find_all(exp.Column)}.values()) or "the groups"
-    )
-    match cause:
-        case causes.MISSING_CONDITION if isinstance(part, exp.Not) and isinstance(part.this, exp.Is):
-            return f"The gold query leaves out the rows with no {columns}, and the prediction keeps them."
-        case causes.MISSING_CONDITION if isinstance(part, exp.EQ) and part.find(exp.Min, exp.Max):
-            return f"The gold query keeps all the rows that have the extreme {columns}, however many."
-        case causes.MISSING_CONDITION:
-            return f"A filter on {columns} is missing, so rows that should be left out are taken in."
-        case causes.EXTRA_CONDITION if isinstance(part, exp.EQ) and part.find(exp.Min, exp.Max):
-            return "Comparing with the extreme value keeps every row that has it, where the gold query sorts and cuts."
-        case causes.EXTRA_CONDITION:
-            unstored = (trap.words for trap in unstored_values(query) if trap.target.parent is part)
-            return next(unstored, f"The gold query has no such filter on {columns}.")
-        case causes.EXTRA_OUTPUT:
-            return "The prediction returns more columns than the gold query."
-        case causes.MISSING_OUTPUT:
-            return "The prediction leaves out a column that the gold query returns."
-        case causes.DISTINCT:
-            return "Repeated rows are kept." if is_missing else "Rows that really repeat are merged."
-        case causes.GROUPING:
-            return "All rows are taken as one group." if is_missing else "The gold query does not group the rows."
-    if isinstance(part, exp.Limit):
-        return "The gold query keeps only the top rows." if is_missing else "The LIMIT cuts off rows of the answer."
-    return "The rows are not ranked." if isinstance(part, exp.Order) and is_missing else ""
-
-
-def _value(before: exp.Expr, after: exp.Expr, query: Subject) -> str:
-    predicate = before.parent
-    if isinstance(predicate, CHOICES):
-        return "The answer is worded otherwise than the gold query's." if before.is_string else ""
-    if before.name == after.name and before.is_string != after.is_string:
-        return _TEXT_OR_NUMBER
-    if isinstance(predicate, exp.Predicate) and predicate.find_ancestor(*CHOICES) and before.is_number:
-        return f"The choice turns at {render(before)}, where the gold query's turns at {render(after)}."
-    if isinstance(predicate, exp.Like):
-        return "The pattern matches other values than the gold query's."
-    pair = query.pair(predicate.find(exp.Column)) if isinstance(predicate, exp.EQ | exp.NEQ | exp.In) else None
-    if pair is None:
-        return "The condition has another bound than the gold query's." if before.is_number else ""
-    written, wanted = (stored(query.db, pair, "{} = {value}", render(value)) for value in (before, after))
-    where = ".".join(pair)
-    if wanted and written:
-        return f"The prediction asks for another {pair[1]} than the gold query."
-    if wanted:
-        return f"{where} stores {literal(wanted[0])}, and never {render(before)}."
-    return (
-        f"{where} stores {literal(written[0])}, but not the gold's value."
-        if written
-        else f"{where} never holds {render(before)}."
-    )
-
-
-def _date(before: exp.Expr, after: exp.Expr, query: Subject) -> str:
-    if isinstance(before.parent, exp.TimeToStr) and before.arg_key == "format":
-        return f"{render(before)} takes another part of the date than {render(after)}."
-    are_constants = is_constant(before) and is_constant(after)
-    if are_constants and before.is_string != after.is_string:
-        return _TEXT_OR_NUMBER
-    if are_constants and _shape(before.name) == _shape(after.name):
-        return "The period starts or ends at another date than the gold query's."
-    around = before.find_ancestor(exp.Predicate) if are_constants else before
-    pair = query.pair((around or before).find(exp.Column))
-    example = next(iter(stored(query.db, pair) or ()), None) if pair else None
-    if pair is None or example is None:
-        return "The date is worked out otherwise than in the gold query."
-    said = f"{'.'.join(pair)} stores dates like {literal(example)}"
-    if are_constants:
-        return f"{said}, and they are compared as text, character by character."
-    given = [_applied(node, example, query) for node in (before, after)]
-    if isinstance(before, exp.Column) and given[1]:
-        return f"{said}, of which the gold query takes only {given[1]}."
-    if None in given or given[0] == given[1] or isinstance(before, exp.Predicate):
-        return f"{said}."
-    return f"{said}, of which {readable(before)} makes {given[0]}, and the gold query {given[1]}."
-
-
-def _applied(node: exp.Expr, value: object, query: Subject) -> str | None:
-    """What an expression of one column makes of a value."""
-    if len({column.name.lower() for column in node.find_all(exp.Column)}) != 1:
-        return None
-    filled = exp.Paren(this=node.copy()).transform(lambda n: exp.convert(value) if isinstance(n, exp.Column) else n)
-    return next((literal(made) for (made,) in query.rows(f"SELECT {render(filled)}") or ()), None)
-
-
-def _column(before: exp.Expr, after: exp.Expr, query: Subject) -> str:
-    old, new = query.pair(before), query.pair(after)
-    if before.is_star:
-        return "" if isinstance(before.parent, exp.Count) else "The prediction returns every column."
-    if old is None or new is None or old == new:
-        return ""
-    table = query.db.schema.table(old[0])
-    if table and any(key.columns == (old[1],) and key.parent == new[0] for key in table.foreign_keys):
-        return f"{'.'.join(old)} is only a key; what it stands for is in {'.'.join(new)}."
-    constant = (
-        next((side for side in before.parent.iter_expressions() if side.is_string), None)
-        if isinstance(before.parent, exp.EQ | exp.NEQ | exp.In)
-        else None
-    )
-    if constant and [bool(stored(query.db, p, "{} = {value}", render(constant))) for p in (old, new)] == [False, True]:
-        return f"{render(constant)} is stored in {'.'.join(new)}, and never in {'.'.join(old)}."
-    examples = [stored(query.db, pair) for pair in (old, new)]
-    if not all(examples) or examples[0] == examples[1]:
-        return f"{'.'.join(old)} and {'.'.join(new)} do not hold the same values."
-    one, other = (literal(found[0]) for found in examples if found)
-    shown = [text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}…" for text in (one, other)]
-    return f"{'.'.join(old)} holds values like {shown[0]}, and {'.'.join(new)} like {shown[1]}."
-
-
-def _window(before: exp.Expr, after: exp.Expr, query: Subject) -> str:
-    own, gold = (node.find(exp.Window) or node.find_ancestor(exp.Window) for node in (before, after))
-    if own is None or gold is None:
-        return (
-            "The gold query computes this over a window of rows."
-            if own is None
-            else "The gold query uses no window here."
-        )
-    said = []
-    names = [render(window.this).partition("(")[0].upper() for window in (own, gold)]
-    if names[0] != names[1] and set(names) <= _RANKINGS.keys():
-        said.append(f"{names[0]} {_RANKINGS[names[0]]}, while {names[1]} {_RANKINGS[names[1]]}.")
-    has, wants = (", ".join(map(readable, window.args.get("partition_by") or [])) for window in (own, gold))
-    if has != wants:
-        ranges = [f"starts again for each {each}" if each else "runs over all rows" for each in (has, wants)]
-        said.append(f"The window {ranges[0]}, where the gold query's {ranges[1]}: its PARTITION BY differs.")
-    if [*map(readable, items(own, "order"))] != [*map(readable, items(gold, "order"))]:
-        said.append("The window puts its rows in another order.")
-    if own.args.get("spec") != gold.args.get("spec"):
-        said.append("The window's frame takes in other rows.")
-    return " ".join(said)
-
-
-def _arithmetic(before: exp.Expr, after: exp.Expr, query: Subject) -> str:
-    if isinstance(before.parent, exp.Round) and before.arg_key == "decimals":
-        return "The result is rounded to another number of places."
-    if after.find(exp.Round) and not before.find(exp.Round):
-        return "The gold query rounds the result, and the prediction does not."
-    if is_divisor(before):
-        return "It divides by another amount than the gold query does."
-    if is_constant(before):
-        return "A constant of the formula differs."
-    computes = [bool(node.find(*ARITHMETIC)) for node in (before, after)]
-    if computes[0] != computes[1] and not any(node.find(exp.AggFunc) for node in (before, after)):
-        return (
-            "The gold query takes the value as it is."
-            if computes[0]
-            else "The gold query computes this from other values."
-        )
-    return "The formula differs from the gold query's."
-
-
-def _aggregate(before: exp.Expr, after: exp.Expr, query: Subject) -> str:
-    has, wants = (_TOTALS.get(node.key) for node in (before, after))
-    if has and wants and None not in (counted_when(before), counted_when(after)):
-        return "The prediction counts other rows than the gold query."
-    if has and wants:
-        return f"The prediction {has}, where the gold query {wants}." if has != wants else ""
-    if isinstance(before.parent, exp.AggFunc):
-        return f"{before.parent.key.upper()} takes in other rows or values than the gold query's."
-    if has and not after.find(exp.AggFunc):
-        return f"The prediction {has}, where the gold query takes each row's own value."
-    return (
-        f"The gold query {wants}, where the prediction takes each row's own value."
-        if wants and not before.find(exp.AggFunc)
-        else ""
-    )
-
-
-def _condition(before: exp.Expr, after: exp.Expr, query: Subject) -> str:
-    kinds = {type(before), type(after)}
-    if kinds in _BOUNDS:
-        return "The boundary itself is " + ("taken in." if isinstance(before, exp.GTE | exp.LTE) else "left out.")
-    if kinds == {exp.And, exp.Or}:
-        return (
-            "OR keeps a row that meets just one of the conditions."
-            if isinstance(before, exp.Or)
-            else "AND keeps only rows that meet both conditions."
-        )
-    if kinds == {exp.EQ, exp.Like}:
-        return "= wants the whole text in the same letter case, while LIKE matches a pattern."
-    if isinstance(before, exp.EQ | exp.NEQ) and isinstance(before.expression, exp.Null):
-        return "A comparison with NULL is never true."
-    if isinstance(before, exp.Between):
-        return "BETWEEN takes in both of its ends."
-    return "The condition keeps other rows than the gold query's."
-
-
-def _format(before: exp.Expr, after: exp.Expr, query: Subject) -> str:
-    if isinstance(before, exp.GroupConcat):
-        return "The prediction packs the values into one text, where the gold query has a row for each."
-    if isinstance(after, exp.Column):
-        return "The prediction rewords the value, where the gold query returns it as it is stored."
-    if isinstance(before, exp.Column):
-        return "The prediction returns the value as it is stored, where the gold query rewords it."
-    return "The answer is written in another form than the gold query's."
-
-
-def _distinct(before: exp.Expr, after: exp.Expr, query: Subject) -> str:
-    return "A value that comes in several rows counts " + (
-        "only once." if isinstance(before, exp.Distinct) else "each time."
-    )
-
-
-def _sorted(edit: Edit) -> str:
-    if isinstance(edit.before, exp.Ordered):
-        return f"The {'greatest' if edit.before.args.get('desc') else 'least'} values come first."
-    if isinstance(edit.before, exp.Limit):
-        return "The LIMIT keeps another number of rows."
-    return {
-        causes.ORDERING: "The rows are ranked by something else than in the gold query.",
-        causes.GROUPING: "The rows fall into other groups than in the gold query.",
-        causes.WRONG_JOIN: "The join pairs rows by the wrong columns.",
-    }.get(edit.cause, "")
-
-
-def _nothing(before: exp.Expr, after: exp.Expr, query: Subject) -> str:
-    return ""
-
-
-def _shape(text: str) -> str:
-    return re.sub(r"\d", "0", text)
-
-
-_REPLACED: dict[str, Callable[[exp.Expr, exp.Expr, Subject], str]] = {
-    causes.WRONG_VALUE: _value,
-    causes.WRONG_DATE: _date,
-    causes.WRONG_COLUMN: _column,
-    causes.WRONG_WINDOW: _window,
-    causes.ARITHMETIC: _arithmetic,
-    causes.WRONG_AGGREGATE: _aggregate,
-    causes.WRONG_CONDITION: _condition,
-    causes.OUTPUT_FORMAT: _format,
-    causes.DISTINCT: _distinct,
+_VERBS = {
+    exp.Where: "filters on",
+    exp.Having: "filters on",
+    exp.Join: "joins on",
+    exp.Group: "groups by",
+    exp.Order: "sorts by",
 }
+_EXTREME, _CUTS = "keeps every row that has the extreme value", "keeps a fixed number of rows with LIMIT"
+_LONGEST_QUOTE, _LONGEST_VALUE, _MOST_LISTED = 160, 40, 4
+
+
+class Reasons:
+    def __init__(self, own: Facts, gold: Facts) -> None:
+        self.own, self.gold, self.query = own, gold, own.query
+
+    def of(self, edit: Edit) -> str:
+        """Empty for a name that does not exist, of which the database's own message tells."""
+        before, after = (None if part is None else bare(part) for part in (edit.before, edit.after))
+        if edit.why:
+            return edit.why
+        if edit.gone or edit.come or (edit.cause == causes.WRONG_JOIN and before is None):
+            return " ".join(self._tables(edit)) or "The two queries join their tables differently."
+        if before and not all(is_resolvable(column, self.query.names) for column in before.find_all(exp.Column)):
+            return ""
+        if isinstance(edit.before, exp.Ordered):
+            return f"The prediction puts the {'greatest' if edit.before.args.get('desc') else 'least'} values first."
+        if before and after:
+            said = [self._replaced(before, after, bool(edit.twins)), self._aside(edit.cause, before, after)]
+            return self._stored_instead(before, after) or " ".join(filter(None, said))
+        return self._lacking(edit, after) if after else self._surplus(edit, before) if before else ""
+
+    def differences(self) -> Iterator[str]:
+        """The facts that only one of the queries has."""
+        for name, one, other in (("prediction", self.own, self.gold), ("gold query", self.gold, self.own)):
+            measures = {_tally(other, total) for total in other.totals}
+            simple = [part for part in one.conditions if not part.find(exp.Select)]
+            nested = [text for text in _nested(one) if text not in _nested(other)]
+            shown = [o for o in one.not_among(one.outputs, other.outputs) if not o.find(exp.AggFunc, exp.Select)]
+            facts = {
+                "reads": [table for table in one.tables if table not in other.tables],
+                "tests": [*map(_quoted, one.not_among(simple, other.conditions)), *nested],
+                "joins on": map(_quoted, one.not_among(one.links, other.links) if other.links else ()),
+                "groups by": map(_quoted, one.not_among(one.groups, other.groups)),
+                "sorts by": map(_quoted, one.not_among(one.sorts, other.sorts)),
+                "returns": [_quoted(o) for o in shown if one.query.pair(o) or not isinstance(o, exp.Column)],
+                "uses": sorted(one.keywords - other.keywords),
+            }
+            said = [f"{verb} {_listed(texts)}" for verb, each in facts.items() if (texts := list(each))]
+            said += dict.fromkeys(_measure(total) for total in one.totals if _tally(one, total) not in measures)
+            if said:
+                yield f"Only the {name} {'; '.join(said)}."
+
+    def _lacking(self, edit: Edit, part: exp.Expr) -> str:
+        own, text = self.own, _quoted(part)
+        if edit.cause == causes.MISSING_CONDITION:
+            if own.has_condition(part):
+                return f"The prediction has {text} too, but does not apply it to all the rows that the gold query does."
+            if _is_an_extreme(part) and own.tree.find(exp.Limit) and not self.gold.tree.find(exp.Limit):
+                return f"The gold query {_EXTREME}, while the prediction {_CUTS}."
+            names = _tested(part)
+            if names and not any(map(own.tests, names)):
+                return f"A filter on {_listed(names)} is missing: the gold query requires {text}."
+            return f"The gold query requires {text}, a condition that the prediction does not have."
+        if edit.cause == causes.MISSING_OUTPUT:
+            is_absent = edit.target is own.tree and own.not_among([part], own.outputs)
+            return f"The prediction does not return {text}." if is_absent else f"One SELECT needs {text} as an output."
+        if edit.cause == causes.DISTINCT:
+            return "The prediction keeps repeated rows."
+        if own.tree.find(type(part)):
+            return f"One SELECT of the prediction lacks the gold query's {text}."
+        return f"The gold query has {text}, and the prediction has no {_keyword(part)}."
+
+    def _surplus(self, edit: Edit, part: exp.Expr) -> str:
+        gold, text = self.gold, _quoted(part)
+        if edit.cause == causes.EXTRA_CONDITION:
+            if gold.has_condition(part):
+                return f"The gold query has {text} too, but does not apply it to all the rows that the prediction does."
+            if _is_an_extreme(part) and gold.tree.find(exp.Limit) and not self.own.tree.find(exp.Limit):
+                return f"The prediction {_EXTREME}, while the gold query {_CUTS}."
+            unstored = (trap.words for trap in unstored_values(self.query) if trap.target.parent is part)
+            does = "also lets in rows with" if isinstance(part.parent, exp.Or) else "requires"
+            return " ".join(
+                [f"The prediction {does} {text}, a condition that the gold query does not have.", *unstored]
+            )
+        if edit.cause == causes.EXTRA_OUTPUT:
+            is_absent = edit.target.parent is self.own.tree and gold.not_among([part], gold.outputs)
+            return (
+                f"The prediction has {text} as an extra column." if is_absent else f"One SELECT need not show {text}."
+            )
+        if edit.cause == causes.DISTINCT:
+            return "DISTINCT merges rows that the gold query keeps apart."
+        if gold.tree.find(type(part)):
+            return f"One SELECT of the prediction has {text}, and should do without it."
+        return f"The prediction has {text}, and the gold query has no {_keyword(part)}."
+
+    def _replaced(self, before: exp.Expr, after: exp.Expr, is_in_several_places: bool) -> str:
+        are_columns = isinstance(before, exp.Column) and isinstance(after, exp.Column)
+        is_the_golds = after.root() is self.gold.tree
+        old, new = (_in_context(before), _in_context(after)) if is_the_golds else (before, after)
+        are_totals = is_the_golds and isinstance(old, AGGREGATES) and isinstance(new, AGGREGATES)
+        if are_totals and self.own.of_measure(old) != self.own.of_measure(new):
+            return f"The prediction {_measure(old)}, where the gold query {_measure(new)}."
+        if are_columns and not isinstance(before.find_ancestor(exp.Join, exp.Select), exp.Join):
+            old, new = before, after
+        verb = "has"
+        if old is before and not is_constant(before) and not isinstance(before, exp.Limit | exp.Group | exp.Order):
+            verb = _VERBS.get(type(before.find_ancestor(*_VERBS, exp.Select)), "uses")  # type: ignore[arg-type]
+            verb = "returns" if any(before is output for output in self.own.outputs) else verb
+            verb = "uses" if is_in_several_places else verb
+        has, wants = _quoted(old), _quoted(new)
+        if has == wants:
+            has, wants = render(old), render(new)
+        if not is_the_golds and operator(before) and operator(after) not in ("", operator(before)):
+            return f"The prediction has {operator(before)} where {operator(after)} is needed."
+        if not is_the_golds:
+            return f"The prediction {verb} {has}, where {wants} is needed."
+        return f"The prediction {verb} {has}, where the gold query has {wants}."
+
+    def _stored_instead(self, before: exp.Expr, after: exp.Expr) -> str:
+        parent = before.parent
+        pair = self.query.pair(parent.this) if isinstance(parent, exp.EQ | exp.NEQ | exp.In) else None
+        if (
+            pair
+            and before.is_string
+            and after.is_string
+            and self._holds(pair, before) is False
+            and self._holds(pair, after)
+        ):
+            return f"{'.'.join(pair)} stores {render(after)}, and never {render(before)}."
+        return ""
+
+    def _aside(self, cause: str, before: exp.Expr, after: exp.Expr) -> str:
+        """What makes the difference plain to someone who knows neither the data nor the fine points of SQL."""
+        kinds, old, new = {type(before), type(after)}, self.query.pair(before), self.query.pair(after)
+        if is_constant(before) and before.name == after.name and before.is_string != after.is_string:
+            return "One is text and the other a number."
+        if isinstance(before.parent, exp.TimeToStr) and before.arg_key == "format":
+            return f"{render(before)} takes another part of the date than {render(after)}."
+        if kinds in ({exp.GT, exp.GTE}, {exp.LT, exp.LTE}):
+            return f"It {'takes in' if isinstance(before, exp.GTE | exp.LTE) else 'leaves out'} the boundary itself."
+        if isinstance(before, exp.EQ | exp.NEQ) and isinstance(before.expression, exp.Null):
+            return "A comparison with NULL is never true."
+        if cause == causes.OUTPUT_FORMAT and isinstance(before, FORMATTING) and new:
+            return "It rewords a value that the gold query returns as it is stored."
+        if cause == causes.WRONG_WINDOW:
+            return _windows(before, after)
+        if cause == causes.WRONG_DATE and (pair := self.query.pair(_in_context(before).find(exp.Column))):
+            return "".join(f"{'.'.join(pair)} stores values like {value}." for value in self._example(pair))
+        if old and new and old != new:
+            constant = before.parent.expression if isinstance(before.parent, exp.EQ | exp.NEQ) else None
+            if (
+                constant
+                and constant.is_string
+                and (self._holds(old, constant), self._holds(new, constant)) == (False, True)
+            ):
+                return f"{render(constant)} is stored in {'.'.join(new)}, and never in {'.'.join(old)}."
+            if len({*(examples := self._example(old) + self._example(new))}) == 2 and cause == causes.WRONG_COLUMN:
+                return f"{'.'.join(old)} holds values like {examples[0]}, and {'.'.join(new)} like {examples[1]}."
+        return ""
+
+    def _tables(self, edit: Edit) -> Iterator[str]:
+        own, gold, names = self.own, self.gold, self.query.names
+        for source in edit.come:
+            if (table := table_of(source, names)) in own.tables:
+                yield f"The gold query reads {table} in a place where the prediction does not."
+            elif table:
+                taken = [column.name for column in gold.columns if source_of(column, names) is source]
+                does = f"takes {_listed(taken)} from" if taken else "goes through"
+                yield f"The gold query {does} {table}, which the prediction never reads."
+        for part in edit.gone:
+            if (table := table_of(part, names)) in gold.tables:
+                yield f"The prediction reads {table} in a place where the gold query does not."
+            elif table:
+                yield f"The prediction reads {table}, which the gold query does without."
+            elif isinstance(part, exp.Predicate | exp.Connector) and not gold.has_condition(part):
+                yield f"The prediction joins on {_quoted(part)}, and the gold query does not."
+        has, wants = (any(join.side == "LEFT" for join in facts.tree.find_all(exp.Join)) for facts in (own, gold))
+        if has != wants and edit.cause == causes.WRONG_JOIN:
+            yield f"Only the {'prediction' if has else 'gold query'} has a LEFT JOIN, which keeps rows without a match."
+
+    def _holds(self, pair: tuple[str, str], constant: exp.Expr) -> bool | None:
+        found = stored(self.query.db, pair, "{} = {value}", render(constant))
+        return None if found is None else bool(found)
+
+    def _example(self, pair: tuple[str, str]) -> list[str]:
+        texts = map(literal, stored(self.query.db, pair) or ())
+        return [text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}…" for text in texts]
+
+
+def _nested(facts: Facts) -> list[str]:
+    """How each column is compared with a subquery."""
+    found = []
+    for is_negated, condition in map(without_not, facts.conditions):
+        if isinstance(condition.this, exp.Column) and (inner := condition.find(exp.Subquery)):
+            sign = "IN" if isinstance(condition, exp.In) else operator(condition) if inner.parent is condition else ""
+            found += [f"{condition.this.name} {'NOT ' if is_negated else ''}{sign} a subquery"] if sign else []
+    return found
+
+
+def _tally(facts: Facts, total: exp.Expr) -> Hashable:
+    """COUNT(*) and COUNT(id) are too near to be told of as a difference."""
+    return "rows" if Measure.of(total)[:2] == (exp.Count, False) else facts.of_measure(total)
+
+
+def _windows(before: exp.Expr, after: exp.Expr) -> str:
+    old, new = (node.find(exp.Window) or node.find_ancestor(exp.Window) for node in (before, after))
+    has, wants = (type(window.this if window else node) for window, node in ((old, before), (new, after)))
+    if has is not wants and has in _RANKINGS and wants in _RANKINGS:
+        return f"{_RANKINGS[has]}, while {_RANKINGS[wants]}."
+    if old is None or new is None:
+        return ""
+    parts = [_listed(key.name or render(key) for key in each.args.get("partition_by") or []) for each in (old, new)]
+    if parts[0].lower() != parts[1].lower():
+        ranges = [f"starts again for each {each}" if each else "runs over all rows" for each in parts]
+        return f"By its PARTITION BY, the first {ranges[0]}, and the second {ranges[1]}."
+    orders = [[re.sub(r"\w+\.", "", render(key)).lower() for key in items(each, "order")] for each in (old, new)]
+    return "The window puts its rows in another order." if orders[0] != orders[1] else ""
+
+
+def _in_context(node: exp.Expr) -> exp.Expr:
+    """A value or a name says little without the comparison, call or LIMIT that it stands in."""
+    if isinstance(node, exp.Predicate | exp.Connector | exp.Not | exp.AggFunc | exp.Window):
+        return node
+    around = node.find_ancestor(exp.Predicate, exp.AggFunc, exp.Limit, exp.Offset, exp.Window, exp.Select)
+    if around is None or isinstance(around, exp.Select) or around.find(exp.Select):
+        return node.parent if is_constant(node) and isinstance(node.parent, exp.Func | exp.Binary) else node
+    return around.parent if isinstance(around.parent, exp.Not) else around
+
+
+def _measure(total: exp.Expr) -> str:
+    function, is_distinct, operand, _ = Measure.of(total)
+    if operand is None:
+        return "counts rows"
+    verb, name = _MEASURES[function.key], _quoted(operand)
+    if is_distinct:
+        return f"{verb} the distinct values of {name}"
+    return f"counts each row that has a value for {name}" if function is exp.Count else f"{verb} {name}"
+
+
+def _is_an_extreme(condition: exp.Expr) -> bool:
+    inner = bare(condition.expression) if isinstance(condition, exp.EQ) else None
+    return isinstance(inner, exp.Select) and isinstance(bare(inner.selects[0]), exp.Min | exp.Max)
+
+
+def _tested(condition: exp.Expr) -> list[str]:
+    """The columns of a condition, outside its subqueries."""
+    return [c.name for c in condition.find_all(exp.Column) if c.parent_select is condition.parent_select]
+
+
+def _keyword(clause: exp.Expr) -> str:
+    return {"group": "GROUP BY", "order": "ORDER BY"}.get(clause.key, clause.key.upper())
+
+
+def _quoted(node: exp.Expr) -> str:
+    return shorten(readable(node), _LONGEST_QUOTE, placeholder=" …") if node.find(exp.Select) else readable(node)
+
+
+def _listed(texts: Iterable[str]) -> str:
+    names = list(dict.fromkeys(texts))
+    if len(names) > _MOST_LISTED + 1:
+        names[_MOST_LISTED:] = [f"{len(names) - _MOST_LISTED} more"]
+    return " and ".join([", ".join(names[:-1]), names[-1]]) if names[1:] else "".join(names)

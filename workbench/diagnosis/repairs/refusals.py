@@ -2,13 +2,18 @@
 
 import re
 from difflib import get_close_matches
+from textwrap import shorten
 
 from workbench.database import Database
+from workbench.diagnosis import causes
 from workbench.sql.columns import spelling
 from workbench.sql.dialects import SQLITE, dialect_of
-from workbench.sql.text import first_word, lex, one_line, quote_name, written_name
+from workbench.sql.text import first_word, has_valid_syntax, lex, one_line, quote_name, written_name
 
 _QUOTED_CHARACTERS = 80
+_LONGEST_MESSAGE = 300  # SQLite's can quote the whole query
+_OPEN_QUOTE = re.compile(r"""unrecognized token: "['`"\[]|unterminated quoted""")
+_EARLY_END = re.compile("incomplete input|at end of input")
 
 
 def without_slips(sql: str, db: Database) -> tuple[str, list[tuple[str, str]]]:
@@ -24,6 +29,9 @@ def without_slips(sql: str, db: Database) -> tuple[str, list[tuple[str, str]]]:
     if re.search(r"\w\\'\w", sql):
         sql = re.sub(r"(?<=\w)\\'(?=\w)", "''", sql)
         slips.append(("A backslash does not escape a quote in SQL.", "Write the quote twice."))
+    if (doubled := _with_apostrophes_doubled(sql, db)) != sql:
+        sql = doubled
+        slips.append(("An unescaped apostrophe ends a quoted text too early.", "Write the apostrophe twice."))
     end = next((lexeme.start for lexeme in lex(sql) if lexeme.text == ";" or sql.startswith("```", lexeme.start)), 0)
     if first_word(sql[:end]) and first_word(sql[end:]):
         sql = sql[:end]
@@ -32,6 +40,20 @@ def without_slips(sql: str, db: Database) -> tuple[str, list[tuple[str, str]]]:
     if names:
         slips.append(("A name with spaces or signs needs quotes.", f"Write {', '.join(map(written_name, names))}."))
     return sql, slips
+
+
+def _with_apostrophes_doubled(sql: str, db: Database) -> str:
+    """`'O'Brien'`, and `'Kids' Toys'` where nothing else is wrong."""
+    if has_valid_syntax(sql):
+        return sql
+    ends = [lexeme.end for lexeme in lex(sql) if lexeme.kind == "string" and lexeme.text[-2].isalnum()]
+    for end in ends:
+        doubled, rest = f"{sql[:end]}'{sql[end:]}", re.match(r"[^'=<>]*'", sql[end:])
+        if rest and rest[0][0].isalpha():
+            return _with_apostrophes_doubled(doubled, db)
+        if rest and has_valid_syntax(doubled) and not _OPEN_QUOTE.search(db.compile_error(sql) or ""):
+            return doubled
+    return sql
 
 
 def _with_names_quoted(sql: str, db: Database) -> tuple[str, list[str]]:
@@ -51,10 +73,25 @@ def _quoted(name: str, db: Database) -> str:
     return f"`{name}`" if dialect_of(db) == SQLITE and "`" not in name else quote_name(name)
 
 
-def what_is_amiss(error: str, sql: str, db: Database, guesses: bool) -> str:
-    """For a name that the query cannot reach: where the schema has it or, with `guesses`, what it has instead."""
-    if re.search(r"""incomplete input|unrecognized token: "['`"\[]""", error):
-        return "The query breaks off before its end, or a quote is never closed."
+def refusal(error: str, sql: str, db: Database, guesses: bool) -> tuple[str, str]:
+    """The kind of invalid SQL, if any, and the explanation. `guesses` offers the nearest name for an unknown one."""
+    message = shorten(error, _LONGEST_MESSAGE, placeholder="…").rstrip(".")
+    if _OPEN_QUOTE.search(error):
+        return causes.CUT_OFF, "The query breaks off inside a quote that is never closed."
+    if _EARLY_END.search(error):
+        return causes.CUT_OFF, "The query breaks off before its end."
+    if re.search("syntax error|unrecognized token", error):
+        kind, lead, detail = causes.SYNTAX_ERROR, "The query has a syntax error", _syntax(error, sql, db)
+    elif found := re.match(r"no such (column|table|function): (?:(\w+)\.)?(.*)", dialect_of(db).in_sqlite_words(error)):
+        kind, lead, detail = causes.UNKNOWN_NAME, "The query uses an unknown name", _name(found, sql, db, guesses)
+    else:
+        kind, lead, detail = "", "The database refuses the query", ""
+        if "misuse of aggregate" in error:
+            detail = "An aggregate cannot stand in WHERE or inside another, nor sort rows that are not grouped."
+    return kind, f"{lead}: {message}. {detail}".strip()
+
+
+def _syntax(error: str, sql: str, db: Database) -> str:
     words = [lexeme.text for lexeme in lex(sql)]
     if words.count("(") != words.count(")"):
         return f"It opens {words.count('(')} parentheses and closes {words.count(')')}."
@@ -62,15 +99,17 @@ def what_is_amiss(error: str, sql: str, db: Database, guesses: bool) -> str:
         places = [lexeme for lexeme in lex(sql) if lexeme.text == near[1]]
         # The first word of that text up to which the query is more than merely unfinished.
         at = next((each for each in places[:50] if db.compile_error(sql[: each.end]) == error), None)
-        return f"{near[1]} cannot follow: …{one_line(sql[: at.start])[-_QUOTED_CHARACTERS:]}" if at else ""
-    if "misuse of aggregate" in error:
-        return "An aggregate cannot stand in WHERE or inside another aggregate; it needs HAVING or a subquery."
-    found = re.match(r"no such (column|table|function): (?:(\w+)\.)?(.*)", dialect_of(db).in_sqlite_words(error))
-    if found is None or not found[3]:
+        return f"{near[1]} cannot follow: …{one_line(sql[: at.start])[-_QUOTED_CHARACTERS:]}." if at else ""
+    return ""
+
+
+def _name(found: re.Match[str], sql: str, db: Database, guesses: bool) -> str:
+    """Where the schema has a name that the query cannot reach, or what it has instead."""
+    if not found[3]:
         return ""
     kind, qualifier, name = found.groups()
     if kind == "function":
-        return f"{dialect_of(db)} has no function {name}."
+        return f"{dialect_of(db)} has no such function as this {name}."
     names = db.schema.names
     if kind == "column" and (tables := [table for table in names if spelling(name, names[table])]):
         meant = re.search(rf"(?i)([\w]+)[`\"\]]?\s+(?:AS\s+)?{qualifier}\b(?!\.)", sql) if qualifier else None
@@ -78,7 +117,8 @@ def what_is_amiss(error: str, sql: str, db: Database, guesses: bool) -> str:
         if read in tables or (qualifier and not read):
             return f"No table called {qualifier} offers {name} at that place in the query."
         instead = f", not of {read}" if read else ", which the query does not read at that place"
-        return f"{name} is a column of {' and '.join(tables[:3])}{instead}."
+        others = ", among others" if tables[3:] else ""
+        return f"{name} is a column of {' and '.join(tables[:3])}{others}{instead}."
     if not guesses:
         return ""
     known = {each.lower(): each for table in names for each in (names[table] if kind == "column" else [table])}

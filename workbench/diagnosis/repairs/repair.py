@@ -1,31 +1,33 @@
 """Naming a prediction's mistake."""
 
-from collections.abc import Iterable
-from contextlib import suppress
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from textwrap import shorten
 
-from workbench.database import Database
+from workbench.database import Database, Rows
 from workbench.diagnosis import causes, flags
 from workbench.diagnosis.counterexample_search import caveat
 from workbench.diagnosis.doubts import Doubt, about_the_gold, by_the_rule
-from workbench.diagnosis.repairs.benchmark_faults import DOUBTFUL, excuse
-from workbench.diagnosis.repairs.checking import Checker, OutOfTime
+from workbench.diagnosis.repairs.benchmark_faults import copied_doubts, doubtful, excuse, without_idle_joins
+from workbench.diagnosis.repairs.checking import Checker
 from workbench.diagnosis.repairs.finishing import finished
-from workbench.diagnosis.repairs.plans import Plan
-from workbench.diagnosis.repairs.reasons import reason
-from workbench.diagnosis.repairs.refusals import what_is_amiss, without_slips
-from workbench.diagnosis.repairs.search import RepairSearch
+from workbench.diagnosis.repairs.reasons import Reasons
+from workbench.diagnosis.repairs.refusals import refusal, without_slips
+from workbench.diagnosis.repairs.search import OF_THE_WIDTH, Plan, RepairSearch
 from workbench.diagnosis.repairs.wording import in_words
 from workbench.diagnosis.traps import Subject
 from workbench.drawable import Drawable
-from workbench.errors import SqlParseError
+from workbench.errors import QueryError, SqlParseError
 from workbench.metrics.rules import USUAL_TIMEOUT, as_executed, rule_of
+from workbench.metrics.synthetic.blueprint import row_count
 from workbench.metrics.verdicts import DatabaseLike, Expected, Golds, Verdict, closest_gold
+from workbench.sql.text import literal
 
-_DIFFERENCES_LISTED = 6
 _LONGEST_ASIDE = 150
-_ONLY_HERE = " That mends it on this database; on other data the queries can still differ."
+_ROWS_SHOWN = 3
+# A sentence ends at a full stop outside quotes, before a space. The apostrophe of "gold's" opens no quote.
+_SENTENCE = re.compile(r"""(?:(?<!\w)'(?:[^']|'')*'|"[^"]*"|.)*?\.(?=\s|$)""", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -39,10 +41,17 @@ class Change:
 @dataclass(frozen=True)
 class Diagnosis(Drawable):
     cause: str  # one of CAUSES
-    explanation: str
+    explanation: str  # what it means first, then the details and the edits
     repaired_sql: str | None = None
     changes: tuple[Change, ...] = ()
     doubts: tuple[Doubt, ...] = ()  # about the gold query; the explanation tells of them too
+    kind: str = ""  # of invalid SQL: "cut off", "unknown name" or "syntax error"; empty for any other
+
+    @property
+    def meaning(self) -> str:
+        """The explanation's first sentence."""
+        first = _SENTENCE.match(self.explanation)
+        return first[0] if first else self.explanation
 
 
 def diagnose(
@@ -55,9 +64,9 @@ def diagnose(
     question: str = "",
     evidence: str = "",
 ) -> Diagnosis:
-    """Say what went wrong in a prediction, by the smallest repair that passes on `db` and on small generated databases.
+    """Say what went wrong in a prediction, by the smallest edit that makes it return the gold's result.
 
-    Where the gold query or the scoring rule is at fault, it says so first; `question` and `evidence` help to find that.
+    Where the gold query or the scoring rule is at fault, it says so; `question` and `evidence` help to find that.
     A prediction that is right on `db` only by luck is diagnosed too. Of several golds the nearest is taken.
     """
     database = Database.of(db)
@@ -71,102 +80,160 @@ def diagnose(
         return Diagnosis(causes.CORRECT, "The prediction is the gold query.")
     written = as_executed(prediction, "strict")
     if verdict.correct:
-        return _of_a_match(gold, written, real, verdict, database, seed, question)
+        return _Case(gold, real, Checker(real, executed, database, seed), question, evidence).of_a_match(written)
     is_mismatch = verdict.outcome == "mismatch"
     found = by_the_rule(gold, prediction, database, rule, timeout) if is_mismatch else []
     found += about_the_gold(gold, real, database, question, evidence)
-    if is_mismatch and (excused := excuse(real, executed, database, found)) and excused[0] != causes.TIE:
+    excused = excuse(real, executed, database, found) if is_mismatch else None
+    if excused and excused[0] != causes.TIE:
         return Diagnosis(*excused, doubts=tuple(found))
-    # A repair must not copy a value that the gold has misspelt.
-    if respelt := next((doubt.mended for doubt in found if doubt.kind == flags.UNSTORED_VALUE), None):
-        gold, real = respelt, Expected(as_executed(respelt, rule), database, rule, timeout)
+    # A repair must copy neither a value that the gold has misspelt nor a join that does nothing.
+    respelt = next((doubt for doubt in found if doubt.kind == flags.UNSTORED_VALUE and doubt.mended), None)
+    model = without_idle_joins((respelt and respelt.mended) or gold, written, database, rule, timeout)
+    real = real if model == gold else Expected(as_executed(model, rule), database, rule, timeout)
     checker = Checker(real, executed, database, seed)
-    if is_mismatch and excused and ((proof := checker.proof()) is None or caveat(proof)):
+    if excused and ((proof := checker.proof()) is None or caveat(proof)):
         return Diagnosis(*excused, doubts=tuple(found))
-    own = _of_a_failure(gold, written, real, verdict, checker, question)
-    doubtful = [f"{DOUBTFUL} {' '.join(doubt.detail for doubt in found)}"] * bool(found)
-    parts = [*doubtful, f"Apart from that: {own.explanation}" if found else own.explanation]
-    if own.cause == causes.INVALID_SQL:  # which no fault of the gold's excuses
-        parts = [own.explanation, *doubtful]
-    return replace(own, explanation=" ".join(parts), doubts=tuple(found))
+    own = _Case(model, real, checker, question, evidence, found).of_a_failure(written, verdict)
+    if respelt and own.cause not in (causes.INVALID_SQL, causes.DOUBTFUL_GOLD):
+        own = _opened(["The gold query is doubtful.", respelt.detail, "Apart from that:"], own)
+    untold = [doubt.detail for doubt in found if doubt.detail not in own.explanation]
+    aside = f" Apart from that, the gold query is doubtful. {' '.join(untold)}" if untold else ""
+    return replace(own, explanation=own.explanation + aside, doubts=tuple(found))
 
 
-def _of_a_match(
-    gold: str, prediction: str, real: Expected, verdict: Verdict, db: Database, seed: int, question: str
-) -> Diagnosis:
-    checker = Checker(real, as_executed(prediction, real.mode), db, seed)
-    proof = checker.proof()
-    if proof is None and checker.passes(prediction):
-        return Diagnosis(causes.CORRECT, f"{verdict.reason} No generated database told the queries apart.")
-    opening = ["The results match on this database, but not on others with its schema.", caveat(proof) if proof else ""]
-    return _opened(opening, _repaired(gold, prediction, real, checker, question))
+@dataclass(frozen=True)
+class _Case:
+    gold: str
+    real: Expected
+    checker: Checker
+    question: str
+    evidence: str
+    doubts: Sequence[Doubt] = ()
+
+    @property
+    def db(self) -> Database:
+        return self.checker.blueprint.db
+
+    def of_a_match(self, prediction: str) -> Diagnosis:
+        proof = self.checker.proof()
+        if proof is None and self.checker.passes(prediction):
+            return Diagnosis(
+                causes.CORRECT, f"{self._judged(prediction).reason} No generated database told the queries apart."
+            )
+        opening = "The results match on this database, but not on others with its schema."
+        return _opened([opening, caveat(proof) if proof else ""], self._repaired(prediction))
+
+    def of_a_failure(self, prediction: str, verdict: Verdict) -> Diagnosis:
+        db = self.db
+        if (error := db.compile_error(as_executed(prediction, self.real.mode))) is None:
+            return _opened(
+                [] if verdict.outcome == "mismatch" else [_short(verdict.reason)], self._repaired(prediction)
+            )
+        mended, slips = without_slips(prediction, db)
+        kind = causes.SYNTAX_ERROR if slips else refusal(error, prediction, db, guesses=False)[0]
+        tidying = tuple(Change(causes.INVALID_SQL, "SELECT", words, why) for why, words in slips)
+        opening = [text for change in tidying for text in (change.why, change.description)]
+        if slips and self._judged(mended).correct:
+            return _opened(opening, Diagnosis(causes.INVALID_SQL, "", mended, tidying, kind=kind))
+        own = self._repaired(mended)
+        if error := db.compile_error(mended) if slips else error:
+            opening += ["Even then it fails."] if slips else []
+            opening.append(refusal(error, mended, db, guesses=not own.changes)[1])
+        changes = (*tidying, *own.changes) if own.changes else ()
+        return _opened(opening, replace(own, cause=causes.INVALID_SQL, changes=changes, kind=kind))
+
+    def _repaired(self, prediction: str) -> Diagnosis:
+        checker, db = self.checker, self.db
+        try:
+            subject = Subject(prediction, db, self.question)
+            search = RepairSearch(Subject(as_executed(self.gold, "strict"), db), subject, checker)
+        except SqlParseError as error:
+            return Diagnosis(causes.UNEXPLAINED, "" if db.compile_error(prediction) else str(error))
+        reasons = Reasons(search.own, search.gold)
+        is_lucky = checker.passes_here(prediction)
+        is_right_but_for_form = is_lucky and not self._judged(prediction).correct
+        chosen = () if is_right_but_for_form else search.smallest()
+        if chosen is None:
+            return self._without_repair(prediction, search, reasons)
+        needed = search.needed(chosen)
+        if self.doubts or not search.is_built_alike:  # then the gold is no guide for other data
+            chosen = needed
+        first, spare = _changes(needed, reasons), _changes(tuple(e for e in chosen if e not in needed), reasons)
+        # Traps and outputs are the prediction's own faults. Any other edit may lead it into a fault of the gold's.
+        own = tuple(e for e in needed if e.trap or e.cause in (*OF_THE_WIDTH, causes.OUTPUT_FORMAT))
+        without, whole = search.sql(own), search.sql(needed)
+        if copied := copied_doubts(self.doubts, without, whole, self.real, db, self.question, self.evidence):
+            faults = _changes(own, reasons)
+            told = [*_told(faults), doubtful(copied[0]), "To match it, the prediction would have to do the same."]
+            cause = faults[0].cause if faults else causes.DOUBTFUL_GOLD
+            return Diagnosis(cause, _joined([*told, *(change.why for change in first)]), None, tuple(faults))
+        repaired, last = finished(search.sql(chosen), self.gold, self.real, db)
+        first += [Change(cause, "SELECT", words, why) for cause, words, why in last]
+        if not first:
+            return self._without_repair(prediction, search, reasons)
+        told = _told(first)
+        if more := _joined([change.description for change in spare if change.description not in told]):
+            more = more if len(more) <= _LONGEST_ASIDE else "see the repair's further changes."
+            told.append(f"To match the gold query on other data too: {more}")
+        if chosen and not self.doubts and not is_lucky and search.sql(chosen) not in checker.passed:
+            told.append("That mends it on this database; on other data the queries can still differ.")
+        return Diagnosis(first[0].cause, _joined(told), repaired, (*first, *spare))
+
+    def _without_repair(self, prediction: str, search: RepairSearch, reasons: Reasons) -> Diagnosis:
+        """Only what is certain."""
+        cause, lead = causes.BUILT_DIFFERENTLY, "The two queries are built differently, and no small repair was found."
+        if search.is_built_alike:
+            cause, lead = causes.UNEXPLAINED, "No small repair was found."
+        told = [lead, self._results(prediction), *reasons.differences()]
+        told += [trap.words for trap in search.found if trap.kind == flags.UNSTORED_VALUE]
+        if self._judged(prediction).outcome == "mismatch" and (proof := self.checker.proof()):
+            rows = row_count(proof.database.content)
+            told += [f"A counter-example tells them apart with {rows} row{'' if rows == 1 else 's'}.", caveat(proof)]
+        return Diagnosis(cause, _joined(told))
+
+    def _results(self, prediction: str) -> str:
+        try:
+            got, wanted = self.real.fetch(as_executed(prediction, self.real.mode)), self.real.result
+        except QueryError:
+            return ""
+        verdict = self.real.compare(got, prediction)
+        if (
+            verdict.correct
+            or max(len(set(got.rows)), len(set(wanted.rows))) > _ROWS_SHOWN
+            or set(got.rows) == set(wanted.rows)
+        ):
+            return "" if verdict.correct else verdict.reason
+        return f"The prediction returns {_shown(got)}, and the gold query {_shown(wanted)}."
+
+    def _judged(self, sql: str) -> Verdict:
+        return self.real.judge(as_executed(sql, self.real.mode))
 
 
-def _of_a_failure(
-    gold: str, prediction: str, real: Expected, verdict: Verdict, checker: Checker, question: str
-) -> Diagnosis:
-    db = checker.blueprint.db
-    if (error := db.compile_error(as_executed(prediction, real.mode))) is None:
-        own = _repaired(gold, prediction, real, checker, question)
-        return own if verdict.outcome == "mismatch" and own.changes else _opened([_sentence(verdict.reason)], own)
-    mended, slips = without_slips(prediction, db)
-    tidying = tuple(Change(causes.INVALID_SQL, "SELECT", words, why) for why, words in slips)
-    opening = [_sentence(verdict.reason), _told(tidying)]
-    if slips and real.judge(as_executed(mended, real.mode)).correct:
-        return _opened(opening, Diagnosis(causes.INVALID_SQL, "", mended, tidying))
-    own = _repaired(gold, mended, real, checker, question)
-    error = (db.compile_error(mended) or "") if slips else error
-    opening += [f"Then it fails again: {_sentence(error)}"] * bool(slips and error)
-    opening.append(what_is_amiss(error, mended, db, guesses=not own.changes))
-    return _opened(opening, replace(own, cause=causes.INVALID_SQL, changes=own.changes and (*tidying, *own.changes)))
+def _changes(edits: Plan, reasons: Reasons) -> list[Change]:
+    in_order = sorted(edits, key=lambda edit: causes.CAUSES.index(edit.cause))
+    return [Change(edit.cause, edit.clause[1], in_words(edit), reasons.of(edit)) for edit in in_order]
 
 
-def _repaired(gold: str, prediction: str, real: Expected, checker: Checker, question: str) -> Diagnosis:
-    db = checker.blueprint.db
-    try:
-        subject = Subject(prediction, db, question)
-        search = RepairSearch(Subject(as_executed(gold, "strict"), db), subject)
-    except SqlParseError as error:
-        return Diagnosis(causes.UNEXPLAINED, "" if db.compile_error(prediction) else str(error))
+def _told(changes: list[Change]) -> list[str]:
+    return [*(change.why for change in changes), *(change.description for change in changes)]
 
-    def changes(edits: Plan) -> list[Change]:
-        in_order = sorted(edits, key=lambda edit: causes.CAUSES.index(edit.cause))
-        return [Change(edit.cause, edit.clause[1], in_words(edit), reason(edit, subject)) for edit in in_order]
 
-    chosen = None
-    is_right_but_for_form = (
-        checker.passes_here(prediction) and not real.judge(as_executed(prediction, real.mode)).correct
+def _shown(result: Rows) -> str:
+    rows = (
+        ", ".join(shorten(literal(cell), 40, placeholder="…") for cell in row) for row in dict.fromkeys(result.rows)
     )
-    with suppress(OutOfTime):
-        chosen = () if is_right_but_for_form else search.smallest(checker.passes, checker.is_mended_here)
-    if chosen is None:
-        listed = _told(changes(search.differences)[:_DIFFERENCES_LISTED])
-        return Diagnosis(
-            causes.UNEXPLAINED, f"No repair was found that keeps a table of the prediction. {listed}".strip()
-        )
-    # An edit that only the generated databases call for is not why the prediction failed here.
-    is_lucky = checker.passes_here(prediction)
-    needed = chosen if is_lucky else search.without_spare_edits(chosen, checker.passes_here)
-    first, spare = changes(needed), changes(tuple(edit for edit in chosen if edit not in needed))
-    repaired, last = finished(search.sql(chosen), gold, real, db)
-    first += [Change(cause, "SELECT", words, why) for cause, words, why in last]
-    if not first:
-        return Diagnosis(causes.UNEXPLAINED, "No repair was found.")
-    more = " ".join(change.description for change in spare if change.description not in _told(first))
-    more = more if len(more) <= _LONGEST_ASIDE else "see the repair's further changes."
-    also = f" To be right on other data too: {more}" * bool(more)
-    also += _ONLY_HERE * bool(chosen and search.sql(chosen) not in checker.passed)
-    return Diagnosis(first[0].cause, _told(first) + also, repaired, (*first, *spare))
+    return " and ".join(f"({row})" for row in rows) or "no rows"
 
 
-def _told(changes: Iterable[Change]) -> str:
-    return " ".join(dict.fromkeys(text for change in changes for text in (change.why, change.description) if text))
+def _joined(sentences: list[str]) -> str:
+    return " ".join(dict.fromkeys(filter(None, sentences)))
 
 
 def _opened(sentences: list[str], diagnosis: Diagnosis) -> Diagnosis:
-    return replace(diagnosis, explanation=" ".join(filter(None, [*sentences, diagnosis.explanation])))
+    return replace(diagnosis, explanation=_joined([*sentences, diagnosis.explanation]))
 
 
-def _sentence(text: str) -> str:
+def _short(text: str) -> str:
     """SQLite's message can quote the whole query."""
     return shorten(text, 2 * _LONGEST_ASIDE, placeholder="…").rstrip(".") + "."

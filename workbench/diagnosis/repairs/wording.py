@@ -5,13 +5,20 @@ from sqlglot import exp
 from workbench.diagnosis import causes
 from workbench.diagnosis.repairs.binding import readable
 from workbench.diagnosis.repairs.edits import Edit
-from workbench.diagnosis.repairs.pairing import Pairing
 from workbench.sql.clauses import bare, join_conditions
-from workbench.sql.columns import Names, pair_of, source_of
 from workbench.sql.parse import render
+
+_INSIDE = " in the subquery"
 
 
 def in_words(edit: Edit) -> str:
+    texts = list(dict.fromkeys(map(_in_one_place, (edit, *edit.twins))))
+    if edit.twins and not texts[1:]:
+        return f"{texts[0].removesuffix('.').removesuffix(_INSIDE)}, in {len(edit.twins) + 1} places."
+    return " ".join(texts)
+
+
+def _in_one_place(edit: Edit) -> str:
     if edit.wording:
         return edit.wording
     parts = [edit.before, edit.after]
@@ -21,9 +28,7 @@ def in_words(edit: Edit) -> str:
     noun = {causes.MISSING_OUTPUT: "the output ", causes.EXTRA_OUTPUT: "the output "}.get(edit.cause, "")
     noun = "the condition " if edit.cause in (causes.MISSING_CONDITION, causes.EXTRA_CONDITION) else noun
     named = edit.target.find_ancestor(exp.CTE)
-    place = (
-        f" in {named.alias}" if named else " in the subquery" if before is None and edit.target.parent_select else ""
-    )
+    place = f" in {named.alias}" if named else _INSIDE if before is None and edit.target.parent_select else ""
     if before is None or after is None:
         return f"Add {noun}{after}{place}." if before is None else f"Remove {noun}{before}{place}."
     if before == after:  # one name in two tables
@@ -34,47 +39,26 @@ def in_words(edit: Edit) -> str:
 def new_operator(own: exp.Expr, gold: exp.Expr) -> str:
     if isinstance(own, exp.Func) and not isinstance(own, exp.Binary):
         return f"Replace {readable(own)} with {readable(gold)}."
-    before, after = (render(type(node)(this=exp.Star(), expression=exp.Star()))[2:-2] for node in (own, gold))
-    return f"Replace {before} with {after} in {readable(own)}."
+    return f"Replace {operator(own)} with {operator(gold)} in {readable(own)}."
+
+
+def operator(node: exp.Expr) -> str:
+    return render(type(node)(this=exp.Star(), expression=exp.Star()))[2:-2] if isinstance(node, exp.Binary) else ""
 
 
 def new_tables(
-    own: exp.Select, gold: exp.Select, tables: Pairing, joins: Pairing, schema: Names
-) -> tuple[str, str, str]:
-    """The cause, the words and the reason for taking over the gold's FROM clause."""
-    gone, come = (
-        [*(pair[0] for pair in tables.pairs), *tables.extra],
-        [*(pair[1] for pair in tables.pairs), *tables.missing],
-    )
+    own: exp.Select, gold: exp.Select, gone: list[exp.Expr], come: list[exp.Expr], links: list[exp.Expr]
+) -> tuple[str, str]:
+    """The cause and the words for taking over the gold's FROM clause."""
     old, new = (" and ".join(map(_source, each)) for each in (gone, come))
-    wanted = [*(pair[1] for pair in joins.pairs), *joins.missing]
-    on = f", on {' AND '.join(map(readable, wanted))}" if wanted else ""
-    wrong = [
-        condition
-        for condition in (*(pair[0] for pair in joins.pairs), *joins.extra)
-        if not any(source_of(column, schema) is source for column in condition.find_all(exp.Column) for source in gone)
-    ]
-    reasons = [_needed_for(source, gold, schema) for source in come if isinstance(source, exp.Table)]
-    reasons += [f"{readable(condition)} is not how the gold query links these tables." for condition in wrong]
-    if _joins(gold).count("LEFT JOIN") != _joins(own).count("LEFT JOIN"):
-        reasons.append("An inner join drops the rows that have no match, and a LEFT JOIN keeps them.")
+    on = f", on {' AND '.join(map(readable, links))}" if links else ""
     if old and new:
-        return causes.WRONG_TABLE, f"Read {new} in place of {old}{on}.", " ".join(reasons)
-    if not own.args.get("from_"):
-        return causes.MISSING_JOIN, f"Read {new}{on}.", "The SELECT has no FROM."
+        return causes.WRONG_TABLE, f"Read {new} in place of {old}{on}."
     if new:
-        return causes.MISSING_JOIN, f"Join {new}{on}.", " ".join(reasons)
+        return causes.MISSING_JOIN, f"{'Join' if own.args.get('from_') else 'Read'} {new}{on}."
     if old:
-        why = f"The gold query does without {old}. A needless join drops or repeats rows."
-        return causes.EXTRA_JOIN, f"Do not join {old}{on.replace(', on', ', and join on')}.", " ".join([why, *reasons])
-    return causes.WRONG_JOIN, f"Use {_joins(gold)} in place of {_joins(own)}.", " ".join(reasons)
-
-
-def _needed_for(source: exp.Expr, gold: exp.Select, schema: Names) -> str:
-    columns = (c for c in gold.find_all(exp.Column) if source_of(c, schema) is source and not c.find_ancestor(exp.Join))
-    if names := dict.fromkeys(pair[1] for column in columns if (pair := pair_of(column, schema))):
-        return f"The gold query takes {', '.join(names)} from {source.name}."
-    return f"The gold query goes through {source.name}, which decides which rows count."
+        return causes.EXTRA_JOIN, f"Do not join {old}{on.replace(', on', ', and join on', 1)}."
+    return causes.WRONG_JOIN, f"Use {_joins(gold)} in place of {_joins(own)}."
 
 
 def direction(key: exp.Expr) -> str:

@@ -9,6 +9,8 @@ from workbench.diagnosis.traps.subject import Subject, Trap, wrap
 from workbench.sql.clauses import bare, branches
 from workbench.sql.parse import render
 
+_LONGEST_QUOTE = 80
+
 
 def whole_division(query: Subject) -> Iterator[Trap]:
     for division in query.tree.find_all(exp.Div):
@@ -18,7 +20,7 @@ def whole_division(query: Subject) -> Iterator[Trap]:
             yield Trap(
                 flags.WHOLE_DIVISION if is_a_ratio else "",
                 causes.ARITHMETIC,
-                f"{render(division)} divides whole numbers, and integer division drops the fraction.",
+                f"{_short(division)} divides whole numbers, and integer division drops the fraction.",
                 division,
                 lambda node: node.set("this", exp.cast(node.this, "DOUBLE")),
                 "Cast one side to a real number first.",
@@ -34,10 +36,10 @@ def other_scales(query: Subject) -> Iterator[Trap]:
     node: exp.Expr
     for node in query.tree.find_all(exp.Round, exp.Abs):
         does = "rounds the result" if isinstance(node, exp.Round) else "drops the sign"
-        words = f"The prediction {does}, and the gold query does not."
+        words = f"The prediction {does}, which it should not."
         yield guess(words, node, f"Remove the {node.key.upper()}.", lambda node: _operand(node.this))
     for node in query.tree.find_all(exp.Sub, exp.Div):
-        words = f"{render(node)} {'subtracts' if isinstance(node, exp.Sub) else 'divides'} the wrong way round."
+        words = f"{_short(node)} {'subtracts' if isinstance(node, exp.Sub) else 'divides'} the wrong way round."
         yield guess(words, node, "Swap its two sides.", _swapped)
     for output in (bare(output) for select in branches(query.tree) for output in select.expressions):
         output = output.this if isinstance(output, exp.Round) else output
@@ -62,11 +64,16 @@ def other_scales(query: Subject) -> Iterator[Trap]:
 def joined_outputs(query: Subject) -> Iterator[Trap]:
     for select in branches(query.tree):
         for output in select.expressions:
-            parts = _pieces(bare(output))
+            parts = pieces(bare(output))
             if len(parts) > 1:
                 listed = ", ".join(map(render, parts))
                 words = f"The prediction joins {listed} into one text, where the gold query has a column for each."
                 yield Trap("", causes.OUTPUT_FORMAT, words, output, _split, "Return them as separate columns.")
+
+
+def _short(operation: exp.Expr) -> str:
+    text = render(operation)
+    return text if len(text) <= _LONGEST_QUOTE else "The formula"
 
 
 def _is_a_fraction(node: exp.Expr) -> bool:
@@ -87,17 +94,18 @@ def _swapped(node: exp.Expr) -> exp.Expr:
     return node
 
 
-def _pieces(node: exp.Expr) -> list[exp.Expr]:
+def pieces(node: exp.Expr) -> list[exp.Expr]:
+    """The values that a text is joined from, without its constant parts."""
     if isinstance(node, exp.DPipe | exp.Concat | exp.ConcatWs):
-        return [piece for part in node.iter_expressions() for piece in _pieces(part)]
+        return [piece for part in node.iter_expressions() for piece in pieces(part)]
     return [] if node.is_string else [node]
 
 
 def _split(output: exp.Expr) -> None:
     select, place = output.parent, output.index or 0
     assert select is not None
-    pieces = [piece.copy() for piece in _pieces(bare(output))]
+    parts = [piece.copy() for piece in pieces(bare(output))]
     for column in list(select.find_all(exp.Column)):
         if output.alias and not column.table and column.name.lower() == output.alias.lower():
             column.replace(bare(output).copy())
-    select.set("expressions", [*select.expressions[:place], *pieces, *select.expressions[place + 1 :]])
+    select.set("expressions", [*select.expressions[:place], *parts, *select.expressions[place + 1 :]])

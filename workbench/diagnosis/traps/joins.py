@@ -9,6 +9,7 @@ from sqlglot import exp
 
 from workbench.database import Schema
 from workbench.diagnosis import causes, flags
+from workbench.diagnosis.traps.leaves import idle_leaves, unjoin
 from workbench.diagnosis.traps.subject import Subject, Trap, column_of, own
 from workbench.sql.clauses import bare, conjuncts, items
 from workbench.sql.columns import source_of
@@ -45,10 +46,9 @@ def repeated_rows(query: Subject) -> Iterator[Trap]:
             # Where the conditions leave one row of the table, its key merely stands in for `*`.
             rows, distinct = next((size for size in sizes if size[0] > size[1] > 1), (0, 0))
             if rows:
-                does = "counts" if suspects else "takes in"
                 words = (
-                    f"{render((suspects or sums)[0])} {does} {rows:,} rows for {distinct:,} different {table} rows, "
-                    "as some come more than once."
+                    f"{render((suspects or sums)[0])} runs over {rows:,} rows for {distinct:,} different {table} rows"
+                    f"{' in one group' if select.args.get('group') else ''}, as some come more than once."
                 )
                 action = partial(_count_once, None if table == counted else suspects, key) if suspects else None
                 yield Trap(
@@ -63,7 +63,7 @@ def repeated_outputs(query: Subject) -> Iterator[Trap]:
         and select.args.get("joins")
         and not own(select, exp.AggFunc, exp.Group, exp.Star)
     ):
-        words = "The join returns a row again for each of its matches."
+        words = "The prediction returns some rows more than once."
         yield Trap("", causes.DISTINCT, words, select, lambda node: node.distinct(copy=False), "Add DISTINCT.")
         # Spider's rule takes DISTINCT away.
         yield Trap("", causes.GROUPING, words, select, _group_by_outputs, "Group by the outputs.")
@@ -97,6 +97,7 @@ def siblings(query: Subject) -> Iterator[Trap]:
     """Two tables that meet only in a parent of both, though a third table says which of their rows belong together."""
     for select in query.tree.find_all(exp.Select):
         read = {table.name for _, table in query.tables(select)}
+        idle = list(idle_leaves(select, query.names))
         for (one, first), (other, second) in combinations(query.tables(select), 2):
             parents = [{key.parent for key in table.foreign_keys} for table in (first, second)]
             if not parents[0] & parents[1] or first is second or first.name in parents[1] or second.name in parents[0]:
@@ -104,20 +105,27 @@ def siblings(query: Subject) -> Iterator[Trap]:
             for link in (table for table in query.db.schema.tables if table.name not in read):
                 keys = [next((k for k in link.foreign_keys if k.parent == each.name), None) for each in (first, second)]
                 if keys[0] and keys[1]:
+                    parent = min(parents[0] & parents[1])
+                    words = f"Each {first.name} is paired with every {second.name} of the same {parent}"
+                    # Going through the third table would still repeat the rows, once for each of its own.
+                    if unused := next((source for source in (one, other) if source in idle), None):
+                        words += f", though nothing of {unused.name} is used."
+                        drop = partial(unjoin, names=query.names)
+                        yield Trap(
+                            flags.SIBLINGS, causes.EXTRA_JOIN, words, unused, drop, f"Do not join {unused.name}."
+                        )
+                        continue
                     via = exp.table_(link.name, quoted=True)
                     linked = [
                         column_of(via, own_name).eq(column_of(source, name))
                         for source, key in ((one, keys[0]), (other, keys[1]))
                         for own_name, name in zip(key.columns, key.parent_columns, strict=True)
                     ]
-                    words = (
-                        f"Each {first.name} is paired with every {second.name} of the same "
-                        f"{min(parents[0] & parents[1])}, though {link.name} says which belong together."
-                    )
+                    words += f", though {link.name} says which belong together."
+                    # A question about the parent may mean just that.
+                    kind = "" if parent.lower() in query.question.lower() else flags.SIBLINGS
                     action = partial(_join, via, exp.and_(*linked))
-                    yield Trap(
-                        flags.SIBLINGS, causes.MISSING_JOIN, words, select, action, f"Join them through {link.name}."
-                    )
+                    yield Trap(kind, causes.MISSING_JOIN, words, select, action, f"Join them through {link.name}.")
 
 
 def dropped_rows(query: Subject) -> Iterator[Trap]:

@@ -1,0 +1,146 @@
+"""What a query says, wherever it says it: its tables, columns, conditions, aggregates and sort keys.
+
+Two queries that are built differently can be compared by these. Every claim that one lacks something is checked here.
+"""
+
+from collections.abc import Hashable, Iterable
+from typing import NamedTuple
+
+from sqlglot import exp
+
+from workbench.diagnosis.repairs.naming import is_a_link
+from workbench.diagnosis.traps import Subject
+from workbench.metrics.synthetic.kinds import as_number
+from workbench.sql.clauses import AGGREGATES, bare, branches, conjuncts, filters, items
+from workbench.sql.columns import is_defined_in_query, sources, table_of, tables_used
+from workbench.sql.derived import definition_of
+from workbench.sql.signature import referent, signature
+
+_DEEPEST_DEFINITION = 4
+_KEYWORDS = (exp.Union, exp.Intersect, exp.Except, exp.Limit, exp.Window, exp.Exists, exp.Round)
+
+
+class Measure(NamedTuple):
+    """An aggregate taken apart, so that `SUM(CASE WHEN a THEN 1 END)` and `COUNT(*) ... WHERE a` both count rows."""
+
+    function: type[exp.Expr]
+    is_distinct: bool
+    operand: exp.Expr | None  # None where it counts rows
+    when: exp.Expr | None
+
+    @classmethod
+    def of(cls, total: exp.Expr) -> "Measure":
+        inner, when = bare(total.this or exp.Star()), None
+        is_distinct = isinstance(inner, exp.Distinct)
+        inner = bare(inner.expressions[0]) if is_distinct else inner
+        is_one_case = isinstance(inner, exp.Case) and not inner.this and len(inner.args["ifs"]) == 1
+        branch = inner.args["ifs"][0] if is_one_case else inner
+        otherwise = inner.args.get("default") or inner.args.get("false") or exp.Null()
+        skips_the_rest = isinstance(otherwise, exp.Null) or (isinstance(total, exp.Sum) and otherwise.name == "0")
+        if isinstance(branch, exp.If) and skips_the_rest:
+            when, inner = branch.this, bare(branch.args["true"])
+        elif isinstance(total, exp.Sum) and isinstance(inner, exp.Predicate | exp.Connector):
+            when, inner = inner, exp.Literal.number(1)
+        counts = isinstance(total, exp.Count) or (isinstance(total, exp.Sum) and inner.name in ("1", "1.0"))
+        if counts and isinstance(inner, exp.Star | exp.Literal):
+            return cls(exp.Count, False, None, when)
+        return cls(type(total), is_distinct, inner, when)
+
+    def written(self) -> exp.Expr:
+        inner = self.operand.copy() if self.operand else exp.Literal.number(1) if self.when else exp.Star()
+        inner = exp.case().when(self.when, inner) if self.when else inner
+        return self.function(this=exp.Distinct(expressions=[inner]) if self.is_distinct else inner)
+
+
+class Facts:
+    def __init__(self, query: Subject) -> None:
+        self.query, self.tree = query, query.tree
+        self.selects = list(self.tree.find_all(exp.Select))
+        self.tables = tables_used(self.tree, query.names)
+        self.outputs = [bare(output) for output in branches(self.tree)[0].expressions]
+        predicates = [node for node in self.tree.find_all(exp.Predicate) if not is_a_link(node)]
+        self.conditions = [node.parent if isinstance(node.parent, exp.Not) else node for node in predicates]
+        # Those that a row must meet. An OR is one of them.
+        clauses = [clause for select in self.selects for clause in filters(select)]
+        self.filters = [part for clause in clauses for part in conjuncts(clause) if not is_a_link(part)]
+        self.links = [node for node in self.tree.find_all(exp.EQ) if is_a_link(node)]
+        self.columns = [c for c in self.tree.find_all(exp.Column) if query.pair(c) and not is_a_link(c.parent)]
+        self.totals = [node for node in self.tree.find_all(*AGGREGATES) if not node.expressions]
+        self.constants = [node for node in self.tree.find_all(exp.Literal) if referent(node, query.names) is node]
+        self.sorts = [referent(key.this, query.names) for key in self.tree.find_all(exp.Ordered)]
+        self.keywords = {_keyword(node) for node in self.tree.find_all(*_KEYWORDS)}
+        self.groups = [referent(key, query.names) for select in self.selects for key in items(select, "group")]
+
+    def of(self, node: exp.Expr | None, depth: int = 0) -> Hashable:
+        """Equal for two parts that say the same of the same stored columns, in whichever SELECT they stand."""
+
+        def special(part: exp.Expr) -> Hashable:
+            if isinstance(part, exp.Column) and not part.is_star:
+                if pair := self.query.pair(part):
+                    return pair
+                meant = definition_of(part, self.query.names) if depth < _DEEPEST_DEFINITION else None
+                return self.of(meant, depth + 1) if meant else part.name.lower()
+            if isinstance(part, exp.Literal):
+                number = as_number(part.name)
+                return "constant", part.name if number is None else number
+            return self.of(part.this, depth) if isinstance(part, exp.Cast) else None
+
+        return signature(node, self.query.names, special)
+
+    def of_measure(self, total: exp.Expr) -> Hashable:
+        function, is_distinct, operand, _ = Measure.of(total)
+        return function, is_distinct, self.of(operand)
+
+    def not_among(self, nodes: Iterable[exp.Expr], others: Iterable[exp.Expr]) -> list[exp.Expr]:
+        known = set(map(self.of, others))
+        return [node for node in nodes if self.of(node) not in known]
+
+    def different(self, nodes: Iterable[exp.Expr]) -> list[exp.Expr]:
+        return list({self.of(node): node for node in nodes}.values())
+
+    def has_condition(self, condition: exp.Expr) -> bool:
+        return not self.not_among([condition], [*self.conditions, *self.filters, *self.links])
+
+    def has_more(self, part: exp.Expr, other: "Facts") -> bool:
+        """Whether a part of this query has a table, an aggregate or a plain condition that the other query lacks."""
+        inside, measures = set(map(id, part.walk())), set(map(other.of_measure, other.totals))
+        plain = [each for each in self.conditions if id(each) in inside and not each.find(exp.Select)]
+        return (
+            not _read(part) <= _read(other.tree)
+            or any(self.of_measure(total) not in measures for total in self.totals if id(total) in inside)
+            or bool(self.not_among(plain, other.conditions))
+        )
+
+    def tests(self, name: str) -> bool:
+        """Whether any condition depends on a column of that name, also through an alias or a subquery's output."""
+        pending = [*self.conditions, *self.links]
+        for _ in range(_DEEPEST_DEFINITION):
+            columns = [column for part in pending for column in part.find_all(exp.Column)]
+            if any(column.name.lower() == name.lower() for column in columns):
+                return True
+            pending = [definition_of(each, self.query.names) or referent(each, self.query.names) for each in columns]
+        return False
+
+    def read_by(self, select: exp.Select) -> set[str]:
+        return set(filter(None, (table_of(source, self.query.names) for source in sources(select))))
+
+    @property
+    def build(self) -> list[tuple[int, bool]]:
+        """Equal for two queries that nest alike: how deep each SELECT lies, and whether it reads stored tables only."""
+        found = []
+        for select in self.selects:
+            is_plain = bool(sources(select)) and all(table_of(each, self.query.names) for each in sources(select))
+            found.append((_nesting(select), is_plain))
+        return sorted(found)
+
+
+def _read(node: exp.Expr) -> set[str]:
+    return {table.name.lower() for table in node.find_all(exp.Table) if not is_defined_in_query(table)}
+
+
+def _keyword(node: exp.Expr) -> str:
+    return "a window" if isinstance(node, exp.Window) else node.key.upper()
+
+
+def _nesting(select: exp.Select) -> int:
+    return 1 + _nesting(select.parent_select) if select.parent_select else 0
