@@ -1,19 +1,25 @@
 """How often wrong predictions on Spider dev get a repair and a counter-example, and how long that takes.
 
-python benchmarks/diagnosis.py [SYSTEM ...] [--mode official|strict] [--data FOLDER]
+python benchmarks/diagnosis.py [SYSTEM ...] [--mode official|strict] [--size N] [--data FOLDER]
+python benchmarks/diagnosis.py [SYSTEM ...] --against CHECKOUT [--size N] [--data FOLDER]
 
-The folder, by default WORKBENCH_DATASETS, holds `spider/` and `predictions/spider-dev/SYSTEM.txt`.
+The folder, by default WORKBENCH_DATASETS, holds `spider/` and `predictions/spider-dev/SYSTEM.txt`. `--size` takes that
+many examples, evenly spread. With `--against`, only the processor time for diagnosing a run of BIRD Mini-Dev is
+measured, in this checkout and in another. That needs `bird-mini-dev/` and `predictions/bird-mini-dev/SYSTEM.json`.
 """
 
 import argparse
 import os
 import sqlite3
+import subprocess
+import sys
 import tempfile
 import time
 from collections import Counter
 from contextlib import closing, suppress
 from pathlib import Path
 from statistics import median, quantiles
+from typing import Any
 
 from sqlglot import exp
 
@@ -30,6 +36,24 @@ from workbench.sql.signature import clauses_of, shared_clauses
 
 # Spider's components: HAVING belongs to GROUP BY, and LIMIT to ORDER BY.
 PART_OF = {"having": "group", "limit": "order"}
+# Run in each checkout, so it keeps to what older ones have too.
+TIMING = """
+import sys, time
+import workbench as wb
+from workbench.datasets.predictions import read_predictions
+
+folder, system, size = sys.argv[1:]
+data = wb.load_dataset(f"{folder}/bird-mini-dev")
+queries = read_predictions(f"{folder}/predictions/bird-mini-dev/{system}.json", data)
+examples = list(data.runnable)
+examples = examples[:: max(1, len(examples) // int(size))]
+cases = [(e, queries[e.index], data.database(e.db_id)) for e in examples]
+wrong = [(e, sql, db) for e, sql, db in cases if not wb.judge(e.golds, sql, db, "bird").correct]
+diagnose, start = wb.diagnose, time.process_time()
+for e, sql, db in wrong:
+    diagnose(e.golds, sql, db, "bird", question=e.question, evidence=e.evidence)
+print(f"{time.process_time() - start:.1f} s for the {len(wrong)} failures among {len(examples)} examples")
+"""
 
 
 def is_small(prediction: str, repair: str, schema: Names, part_of: dict[str, str]) -> bool:
@@ -59,13 +83,13 @@ def respects_keys(path: Path) -> bool:
     return True
 
 
-def measure(data: Dataset, predictions: list[str], mode: str, scratch: Path) -> None:
+def measure(data: Dataset, predictions: list[str], mode: str, scratch: Path, size: int) -> None:
     counts: Counter[str] = Counter()
     needs: Counter[str] = Counter()
     causes: Counter[str] = Counter()
     rows, seconds, baseline = [], [], []
-    suites = {name: suite_for(data.database(name), [e.sql for e in data if e.db_id == name]) for name in data.db_ids}
-    for example, prediction in zip(data, predictions, strict=True):
+    suites: dict[str, Any] = {}
+    for example, prediction in list(zip(data, predictions, strict=True))[:: max(1, len(data) // size)]:
         db, start = data.database(example.db_id), time.perf_counter()
         verdict = wb.judge(example.sql, prediction, db, "official")
         if verdict.correct:
@@ -79,6 +103,8 @@ def measure(data: Dataset, predictions: list[str], mode: str, scratch: Path) -> 
         causes[diagnosis.cause] += 1
         repair = diagnosis.repaired_sql
         counts["repaired"] += repair is not None
+        if example.db_id not in suites:
+            suites[example.db_id] = suite_for(db, [e.sql for e in data if e.db_id == example.db_id])
         # The data set's suite is not the one that the repair was searched on.
         if repair is not None and suites[example.db_id].judge(example.sql, repair, mode).correct:
             counts["... and passing the data set's suite"] += 1
@@ -104,16 +130,29 @@ def measure(data: Dataset, predictions: list[str], mode: str, scratch: Path) -> 
         )
 
 
+def compare_times(folder: Path, system: str, other: Path, size: int) -> None:
+    for checkout in (other.resolve(), Path(__file__).resolve().parents[1]):
+        print(f"{system}, {checkout}: ", end="", flush=True)
+        command = [sys.executable, "-c", TIMING, str(folder.resolve()), system, str(size)]
+        subprocess.run(command, cwd=checkout, env={**os.environ, "PYTHONPATH": str(checkout)}, check=True)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("systems", nargs="*", default=["din-sql-gpt4", "sft-codes-7b"])
+    parser.add_argument("systems", nargs="*")
     parser.add_argument("--mode", default="official")
+    parser.add_argument("--size", type=int, default=sys.maxsize)
+    parser.add_argument("--against", type=Path)
     folder = os.environ.get("WORKBENCH_DATASETS")
     parser.add_argument("--data", type=Path, default=folder, required=not folder)
     arguments = parser.parse_args()
+    if arguments.against:
+        for system in arguments.systems or ["ta-gpt-4-turbo"]:
+            compare_times(arguments.data, system, arguments.against, arguments.size)
+        sys.exit()
     spider = wb.load_dataset(arguments.data / "spider")
     with tempfile.TemporaryDirectory() as scratch:
-        for system in arguments.systems:
+        for system in arguments.systems or ["din-sql-gpt4", "sft-codes-7b"]:
             print(f"{system}, {arguments.mode} mode")
             queries = read_predictions(arguments.data / f"predictions/spider-dev/{system}.txt", spider)
-            measure(spider, queries, arguments.mode, Path(scratch) / "counterexample.sqlite")
+            measure(spider, queries, arguments.mode, Path(scratch) / "counterexample.sqlite", arguments.size)

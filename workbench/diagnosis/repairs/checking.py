@@ -1,4 +1,4 @@
-"""Whether a candidate repair passes: on small databases first, as they are quick, and then on the real one."""
+"""Whether a candidate repair passes: on the real database, and on small ones that are made for the two queries."""
 
 import time
 from copy import copy
@@ -15,9 +15,13 @@ from workbench.metrics.synthetic.drawing import Drawer
 from workbench.metrics.synthetic.hints import read_hints
 from workbench.metrics.synthetic.small import SmallDatabase
 from workbench.metrics.verdicts import Expected, as_executed
+from workbench.sql.parse import parse_or_none
+from workbench.sql.signature import signature
 
 DATABASES_FOR_THE_PAIR = 40
 DATABASES_WITH_NULLS = 20
+QUICK_SECONDS = 0.1
+TRIED_HERE_FIRST = 12
 
 
 class OutOfTime(Exception):
@@ -72,8 +76,13 @@ class Checker:
         return found
 
     def passes(self, sql: str) -> bool:
-        is_new = sql not in self.passed
-        if is_new and self._fits(sql, self._random) and self.passes_here(sql) and self._fits(sql, self._telling):
+        # Drawing the small databases costs more than a few quick queries, and a repair that is the gold needs none.
+        is_early = self.real.seconds < QUICK_SECONDS and self.passes_here.cache_info().currsize < TRIED_HERE_FIRST
+        if sql in self.passed or (is_early and not self.passes_here(sql)):
+            return sql in self.passed
+        if (is_early and self._is_the_gold(sql)) or (
+            self._fits(sql, self._random) and self.passes_here(sql) and self._fits(sql, self._telling)
+        ):
             self.passed.add(sql)
         return sql in self.passed
 
@@ -96,6 +105,11 @@ class Checker:
             for each in (sql, self.prediction)
         )
         return new - old >= least_gain if self.is_mended_here(sql) else old < new == len(telling)
+
+    def _is_the_gold(self, sql: str) -> bool:
+        names = self.blueprint.names
+        own, gold = (parse_or_none(each, names) for each in (as_executed(sql, self.real.mode), self.real.gold))
+        return own is not None and signature(own, names) == signature(gold, names)
 
     def _mind_the_time(self) -> None:
         if time.monotonic() > self._deadline:

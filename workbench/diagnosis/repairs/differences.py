@@ -76,13 +76,17 @@ class Differ:
             return
         cause = cause_of_replacing(own, gold)
         operands = operand_pairs(own, gold, self.schema)
-        for pair in operands:
-            yield from self.nodes(*pair)
-        if not operands:
+        parts = [edit for pair in operands for edit in self.nodes(*pair)]
+        if operands and type(own) is not type(gold) and not isinstance(own, CHOICES):
+            parts.append(self._edit(cause, own, edits.change_kind(gold), own, gold, wording.new_operator(own, gold)))
+        # Half of a changed comparison is one that neither query makes, and could be right only by luck.
+        is_one_test = isinstance(own, exp.Predicate) and not own.find(exp.Select) and len(parts) > 1
+        if operands and not is_one_test:
+            yield from parts
+        else:
             target = own.parent if isinstance(own.parent, exp.Subquery) else own
+            cause = parts[0].cause if len({part.cause for part in parts}) == 1 else cause
             yield self._edit(cause, target, edits.replace_with(gold), own, gold)
-        elif type(own) is not type(gold) and not isinstance(own, CHOICES):
-            yield self._edit(cause, own, edits.change_kind(gold), own, gold, wording.new_operator(own, gold))
 
     def directions(self, key: exp.Expr, gold: exp.Expr) -> Iterator[Edit]:
         if wording.direction(key) != wording.direction(gold):

@@ -66,7 +66,9 @@ class Facts:
         self.links = [node for node in self.tree.find_all(exp.EQ) if is_a_link(node)]
         self.columns = [c for c in self.tree.find_all(exp.Column) if query.pair(c) and not is_a_link(c.parent)]
         self.totals = [node for node in self.tree.find_all(*AGGREGATES) if not node.expressions]
-        self.constants = [node for node in self.tree.find_all(exp.Literal) if referent(node, query.names) is node]
+        # A text means nothing apart from its condition. A number may be a bound in one query, a LIMIT in the other.
+        loose = (n for n in self.tree.find_all(exp.Literal) if n.is_number or not isinstance(n.parent, exp.Predicate))
+        self.constants = [node for node in loose if referent(node, query.names) is node]
         self.sorts = [referent(key.this, query.names) for key in self.tree.find_all(exp.Ordered)]
         self.keywords = {_keyword(node) for node in self.tree.find_all(*_KEYWORDS)}
         self.groups = [referent(key, query.names) for select in self.selects for key in items(select, "group")]

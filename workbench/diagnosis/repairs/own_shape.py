@@ -14,7 +14,7 @@ from workbench.diagnosis.repairs.binding import readable
 from workbench.diagnosis.repairs.differences import Differ
 from workbench.diagnosis.repairs.edits import Edit, clause_of
 from workbench.diagnosis.repairs.facts import Facts, Measure
-from workbench.diagnosis.repairs.naming import cause_of_replacing
+from workbench.diagnosis.repairs.naming import cause_of_replacing, is_a_link
 from workbench.diagnosis.repairs.pairing import OPERATORS, likeness, pair_up
 from workbench.diagnosis.repairs.wording import new_operator
 from workbench.diagnosis.traps.arithmetic import pieces
@@ -76,7 +76,7 @@ class OwnShape:
         for role in ("columns", "constants", "groups", "sorts", "links"):
             has, wants = getattr(own, role), getattr(gold, role)
             for node, other in product(own.not_among(has, wants), gold.different(gold.not_among(wants, has))):
-                if node.is_string == other.is_string and (role != "links" or likeness(node, other)):
+                if _may_stand_for(node, other):
                     yield _replacing(node, other)
         yield from self._operators()
         for source in leaves(own.tree, self.names):
@@ -147,10 +147,7 @@ class OwnShape:
                 return replace(
                     _replacing(condition, other, edits.change_kind(other)), wording=new_operator(condition, other)
                 )
-        if not likeness(condition, other):
-            return None
-        parts = list(self._differ(condition).nodes(condition, other))
-        return parts[0] if len(parts) == 1 else _replacing(condition, other)
+        return next(self._differ(condition).nodes(condition, other), None) if likeness(condition, other) else None
 
     def _respelt(self, condition: exp.Expr, other: exp.Expr) -> Edit | None:
         """The gold's `id = 7`, for a prediction that asks by name."""
@@ -264,6 +261,13 @@ def _measured(wanted: Measure, total: exp.Expr) -> exp.Expr:
 def _inner_join(join: exp.Expr) -> None:
     join.set("side", None)
     join.set("kind", None)
+
+
+def _may_stand_for(node: exp.Expr, other: exp.Expr) -> bool:
+    if isinstance(node, exp.Literal):
+        are_bounds = all(isinstance(each.parent, exp.Predicate | exp.Limit) for each in (node, other))
+        return node.is_string == other.is_string and (are_bounds or type(node.parent) is type(other.parent))
+    return not is_a_link(node) or likeness(node, other) > 0
 
 
 def _is_simple(condition: exp.Expr) -> bool:

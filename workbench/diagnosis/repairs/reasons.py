@@ -49,11 +49,13 @@ class Reasons:
     def of(self, edit: Edit) -> str:
         """Empty for a name that does not exist, of which the database's own message tells."""
         before, after = (None if part is None else bare(part) for part in (edit.before, edit.after))
+        names = self.query.names
         if edit.why:
             return edit.why
         if edit.gone or edit.come or (edit.cause == causes.WRONG_JOIN and before is None):
-            return " ".join(self._tables(edit)) or "The two queries join their tables differently."
-        if before and not all(is_resolvable(column, self.query.names) for column in before.find_all(exp.Column)):
+            is_unknown = edit.cause == causes.EXTRA_JOIN and not any(table_of(each, names) for each in edit.gone)
+            return " ".join(self._tables(edit)) or ("" if is_unknown else "The two queries' FROM clauses differ.")
+        if before and not all(is_resolvable(column, names) for column in before.find_all(exp.Column)):
             return ""
         if isinstance(edit.before, exp.Ordered):
             return f"The prediction puts the {'greatest' if edit.before.args.get('desc') else 'least'} values first."

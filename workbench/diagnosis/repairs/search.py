@@ -29,10 +29,9 @@ Check = Callable[[str], bool]
 MAX_TRAPS = 12
 MAX_EDITS = 60
 MAX_SMALL_CANDIDATES = 50  # for each plan and number of clauses
-POOLS = {1: 60, 2: 12, 3: 7}  # how many edits in the prediction's own shape are tried singly, in pairs and in threes
+POOLS = {1: 50, 2: 10, 3: 6}  # how many edits in the prediction's own shape are tried singly, in pairs and in threes
 PLAINLY_SMALL = 6  # by `_size`: no smaller repair is looked for
 STILL_SMALL = 12  # the most that is borrowed from a gold which is built differently
-NOISE = 4  # on so many small databases a wrong value may give the right rows by chance
 OF_THE_WIDTH = (causes.EXTRA_OUTPUT, causes.MISSING_OUTPUT)
 
 
@@ -63,11 +62,12 @@ class RepairSearch:
             telling = [edit for edit in self.traps if edit.trap or edit.cause == causes.ARITHMETIC]
             if plain := self._first(_few(self.traps), passes) or self._first(_few(telling), is_mended_here):
                 return plain
-            ways = (self._by_structure, self._in_own_shape)
-            for way in ways if self.is_built_alike else ways[::-1]:
-                found += filter(None, [way()])
-                if found and self._cost(found[0]) <= PLAINLY_SMALL and self.sql(found[0]) in self.checker.passed:
-                    break
+            first = self._by_structure() if self.is_built_alike else self._in_own_shape()
+            found += filter(None, [first])
+            if not first or self._cost(first) > PLAINLY_SMALL or self.sql(first) not in self.checker.passed:
+                is_fine = first is not None and all(_size((edit,)) <= PLAINLY_SMALL for edit in self.needed(first))
+                second = self._in_own_shape(singly=is_fine) if self.is_built_alike else self._by_structure()
+                found += filter(None, [second])
         return min(found, key=self._cost, default=None)
 
     def _cost(self, plan: Plan) -> int:
@@ -88,7 +88,7 @@ class RepairSearch:
         words = f"Say which table's {column.name} is meant." if column else f"In this dialect it reads: {self.sql(())}."
         return Edit(causes.INVALID_SQL, ("", "SELECT"), self.own.tree, id, wording=words)
 
-    def _in_own_shape(self) -> Plan | None:
+    def _in_own_shape(self, singly: bool = False) -> Plan | None:
         shape, checker = OwnShape(self.own, self.gold), self.checker
         is_split = not self.gold.tree.find(exp.DPipe, exp.Concat)
         sure = [
@@ -106,14 +106,20 @@ class RepairSearch:
         first = _apart([*(edit for edit in traps if edit.trap), *likely])
         pool = [*first, *(edit for edit in (*guesses, *traps, *likely) if edit not in first)]
         tiers: list[Iterable[Iterable[Edit]]] = [combinations(pool[:most], size) for size, most in POOLS.items()]
-        for tier in ([()], *tiers, [_apart(likely), first]):
+        unbacked = [*guesses, *(edit for edit in traps if not edit.trap)]
+        for tier in ([()], tiers[0]) if singly else ([()], *tiers, [_apart(likely), first]):
             plans = [_innermost_first([*sure, *edits]) for edits in tier if len(_apart(edits)) == len([*edits])]
-            # A guess can be right by luck, so it has to do better on the small databases too.
-            backed = [plan for plan in plans if not any(edit in guesses for edit in plan)]
-            found = self._first(plans, checker.passes)
-            found = found or self._first(backed, partial(checker.is_nearer, least_gain=-NOISE))
-            if found := found or self._first(plans, partial(checker.is_nearer, least_gain=1)):
-                return found
+            # The less the gold backs an edit, the better it has to do on the small databases, or it may be luck.
+            values = [plan for plan in plans if all(edit in sure or _respells(edit) for edit in plan)]
+            backed = [plan for plan in plans if not any(edit in unbacked for edit in plan)]
+            for candidates, check in (
+                (plans, checker.passes),
+                (values, checker.is_mended_here),
+                (backed, partial(checker.is_nearer, least_gain=0)),
+                (plans, partial(checker.is_nearer, least_gain=2)),
+            ):
+                if found := self._first(candidates, check):
+                    return found
         return None
 
     def _by_structure(self) -> Plan | None:
@@ -167,7 +173,7 @@ class RepairSearch:
 
     def _with_traps(self, chosen: Plan, check: Check) -> Plan:
         """A known trap says more than a part copied from the gold, so it takes the place of such edits where it can."""
-        for traps in _few(self.traps):
+        for traps in _few([edit for edit in self.traps if edit.trap or check == self.checker.passes]):
             near = [e for e in chosen if e not in self.traps and e.clause in {trap.clause for trap in traps}]
             for spared in [near, *([edit] for edit in near if near[1:])] if near else ():
                 other = (*traps, *(edit for edit in chosen if edit not in (*spared, *traps)))
@@ -233,10 +239,16 @@ def _size(plan: Plan) -> int:
     return sum(1 + (old - new).total() + (new - old).total() + (old + new).total() // 4 for old, new in changes)
 
 
+def _respells(edit: Edit) -> bool:
+    return edit.cause == causes.WRONG_VALUE and not (edit.before and edit.before.is_number)
+
+
 def _is_apart(edit: Edit, others: Iterable[Edit]) -> bool:
     """Whether none of the others undoes it, by working on the same part or by taking away a part around it."""
 
     def clash(one: Edit, other: Edit) -> bool:
+        if one.cause == other.cause == causes.EXTRA_CONDITION and isinstance(one.target.parent, exp.Or):
+            return one.target.parent is other.target.parent or one.target.parent is other.target
         if isinstance(one.target, exp.Query) or (one.after and not one.before):
             return one.target is other.target and one.after is other.after and one.wording == other.wording
         is_overwritten = one.before is not None and not one.wording and not isinstance(one.before, AGGREGATES)
