@@ -16,9 +16,17 @@ def note_origins(tree: exp.Expr, schema: Names, is_gold: bool) -> None:
     for column in tree.find_all(exp.Column):
         column.meta[_FROM_GOLD] = is_gold
         if source_of(column, schema) is not None:
-            found = column.meta[_ORIGIN] = origin(column, schema)
-            is_one_of_several = column.parent_select is not None and len(sources(column.parent_select)) > 1
-            column.meta[_SHOWN_TABLE] = found[0] if found and (is_one_of_several or found[2]) else None
+            column.meta[_ORIGIN], column.meta[_SHOWN_TABLE] = origin(column, schema), _shown_table(column, schema)
+
+
+def _shown_table(column: exp.Column, schema: Names) -> str | None:
+    """Its table's name where there are several tables, and its alias where that table comes twice."""
+    source, select = source_of(column, schema), column.parent_select
+    assert source is not None and select is not None
+    table, around = table_of(source, schema), [table_of(each, schema) for each in sources(select)]
+    if table is None or around.count(table) > 1 or (source.parent_select is not select and table in around):
+        return column.table or None
+    return table if around[1:] or source.parent_select is not select else None
 
 
 def spell_out_references(select: exp.Expr, schema: Names) -> None:

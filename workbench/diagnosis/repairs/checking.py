@@ -41,6 +41,7 @@ class Checker:
         self.real.timeout = min(real.timeout, 2 + 10 * real.seconds)
         self.passes_here = cache(lambda sql: self.real.judge(as_executed(sql, real.mode)).correct)
         self.passed: set[str] = set()
+        self._agreement = cache(self._count_agreement)
         self._timeout, self._deadline = real.timeout, time.monotonic() + real.timeout
 
     @cached_property
@@ -72,6 +73,7 @@ class Checker:
         if found is not None:
             self._random[:0] = self._with_results([found.database])
             self.passed.clear()
+            self._agreement.cache_clear()
         self._deadline = time.monotonic() + self._timeout
         return found
 
@@ -89,7 +91,7 @@ class Checker:
     def is_mended_here(self, sql: str) -> bool:
         """On the real database alone, where the prediction fails and the gold finds something."""
         self._mind_the_time()
-        return any(map(any, self.real.result.rows)) and not self.passes_here(self.prediction) and self.passes_here(sql)
+        return self._is_wrong_here and self.passes_here(sql)
 
     def is_nearer(self, sql: str, least_gain: int) -> bool:
         """Right here, and on `least_gain` more small databases than the prediction, of those where the gold finds rows.
@@ -97,14 +99,18 @@ class Checker:
         Queries that are built differently often differ where there is nothing to find, which is no fault of a repair.
         """
         self._mind_the_time()
-        if not self.passes_here(sql):
-            return False
-        telling = [expected for expected in self._random if any(map(any, expected.result.rows))]
-        new, old = (
-            sum(expected.judge(as_executed(each, self.real.mode)).correct for expected in telling)
-            for each in (sql, self.prediction)
-        )
-        return new - old >= least_gain if self.is_mended_here(sql) else old < new == len(telling)
+        new, old = self._agreement(sql), self._agreement(self.prediction)
+        if self._is_wrong_here:
+            return new - old >= least_gain and self.passes_here(sql)
+        return old < new == self._agreement(self.real.gold) and self.passes_here(sql)
+
+    @property
+    def _is_wrong_here(self) -> bool:
+        return any(map(any, self.real.result.rows)) and not self.passes_here(self.prediction)
+
+    def _count_agreement(self, sql: str) -> int:
+        telling = (expected for expected in self._random if any(map(any, expected.result.rows)))
+        return sum(expected.judge(as_executed(sql, self.real.mode)).correct for expected in telling)
 
     def _is_the_gold(self, sql: str) -> bool:
         names = self.blueprint.names

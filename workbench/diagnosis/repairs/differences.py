@@ -102,7 +102,7 @@ class Differ:
         operator = self.within("set operation")
         if pairs[0][1] is not gold.this and isinstance(gold, exp.Except):
             edit = operator._edit(causes.SET_OPERATION, own, edits.swap_sides, words="Swap the two branches.")
-            yield replace(edit, why="The two branches are the wrong way round.")
+            yield replace(edit, why="The two branches have to change places.")
         before, after = (f"{query.key.upper()}{'' if query.args.get('distinct') else ' ALL'}" for query in (own, gold))
         if before != after:
             edit = operator._edit(causes.SET_OPERATION, own, edits.change_kind(gold))

@@ -12,7 +12,7 @@ from workbench.diagnosis.repairs.naming import is_a_link
 from workbench.diagnosis.traps import Subject
 from workbench.metrics.synthetic.kinds import as_number
 from workbench.sql.clauses import AGGREGATES, bare, branches, conjuncts, filters, items
-from workbench.sql.columns import is_defined_in_query, sources, table_of, tables_used
+from workbench.sql.columns import is_defined_in_query, is_resolvable, sources, table_of, tables_used
 from workbench.sql.derived import definition_of
 from workbench.sql.signature import referent, signature
 
@@ -59,7 +59,7 @@ class Facts:
         self.tables = tables_used(self.tree, query.names)
         self.outputs = [bare(output) for output in branches(self.tree)[0].expressions]
         predicates = [node for node in self.tree.find_all(exp.Predicate) if not is_a_link(node)]
-        self.conditions = [node.parent if isinstance(node.parent, exp.Not) else node for node in predicates]
+        self.conditions: list[exp.Expr] = [n.parent if isinstance(n.parent, exp.Not) else n for n in predicates]
         # Those that a row must meet. An OR is one of them.
         clauses = [clause for select in self.selects for clause in filters(select)]
         self.filters = [part for clause in clauses for part in conjuncts(clause) if not is_a_link(part)]
@@ -71,6 +71,7 @@ class Facts:
         self.constants = [node for node in loose if referent(node, query.names) is node]
         self.sorts = [referent(key.this, query.names) for key in self.tree.find_all(exp.Ordered)]
         self.keywords = {_keyword(node) for node in self.tree.find_all(*_KEYWORDS)}
+        self.keywords |= {f"{join.side} JOIN" for join in self.tree.find_all(exp.Join) if join.side}
         self.groups = [referent(key, query.names) for select in self.selects for key in items(select, "group")]
 
     def of(self, node: exp.Expr | None, depth: int = 0) -> Hashable:
@@ -91,7 +92,7 @@ class Facts:
 
     def of_measure(self, total: exp.Expr) -> Hashable:
         function, is_distinct, operand, _ = Measure.of(total)
-        return function, is_distinct, self.of(operand)
+        return function.key, is_distinct, self.of(operand)
 
     def not_among(self, nodes: Iterable[exp.Expr], others: Iterable[exp.Expr]) -> list[exp.Expr]:
         known = set(map(self.of, others))
@@ -114,14 +115,21 @@ class Facts:
         )
 
     def tests(self, name: str) -> bool:
-        """Whether any condition depends on a column of that name, also through an alias or a subquery's output."""
+        """Whether a condition may depend on a column of that name, also through an alias or a subquery's output."""
         pending = [*self.conditions, *self.links]
         for _ in range(_DEEPEST_DEFINITION):
             columns = [column for part in pending for column in part.find_all(exp.Column)]
-            if any(column.name.lower() == name.lower() for column in columns):
+            # A name that does not exist may be this one, misspelt.
+            if any(each.name.lower() == name.lower() or not is_resolvable(each, self.query.names) for each in columns):
                 return True
             pending = [definition_of(each, self.query.names) or referent(each, self.query.names) for each in columns]
         return False
+
+    def rows_aggregated(self) -> list[int]:
+        """For each SELECT that makes one row of many, how many those are."""
+        totalled = [s for s in self.selects if any(total.parent_select is s for total in self.totals)]
+        counted = (self.query.over(s, exp.Count(this=exp.Star())) for s in totalled if not s.args.get("group"))
+        return [rows[0][0] for rows in counted if len(rows) == 1]
 
     def read_by(self, select: exp.Select) -> set[str]:
         return set(filter(None, (table_of(source, self.query.names) for source in sources(select))))

@@ -63,6 +63,9 @@ class OwnShape:
         yield from self._measures()
         spare = own.not_among([*own.filters, *own.conditions, *own.links], gold.filters + gold.conditions + gold.links)
         yield from (self._differ(each).without_condition(each) for each in spare if _is_removable(each))
+        for operation, side in product(own.tree.find_all(exp.SetOperation), ("expression", "this")):
+            if operation.key.upper() not in gold.keywords:
+                yield self._differ(operation).without_branch(operation, side)
         # Beside an equality of the prediction's own, another test of that column could only empty the result.
         settled = [each.this for each in self.extra if isinstance(each, exp.EQ) and each.expression.is_string]
         for condition in gold.not_among(gold.different(gold.filters + self.missing), own.filters + own.conditions):
@@ -85,6 +88,14 @@ class OwnShape:
                     causes.EXTRA_JOIN, source, partial(unjoin, names=self.names), f"Do not read {source.name}."
                 )
                 yield replace(edit, gone=(source,))
+        for join in own.tree.find_all(exp.Join):
+            rows = f"rows that have no match in {join.this.name or 'its subquery'}"
+            if join.side == "LEFT":
+                why = f"The LEFT JOIN keeps {rows}."
+                yield _said(causes.WRONG_JOIN, join, partial(_put_on_side, None), "Use an inner join.", why)
+            elif not join.side and join.args.get("on") and join.kind != "CROSS":
+                why = f"The inner join drops {rows}."
+                yield _said(causes.WRONG_JOIN, join, partial(_put_on_side, "LEFT"), "Use a LEFT JOIN.", why)
 
     def guesses(self) -> Iterator[Edit]:
         """Turns that the gold's text need not show: `max` may stand for `DESC`, and NOT EXISTS for a LEFT JOIN."""
@@ -104,14 +115,8 @@ class OwnShape:
                 action = wrap(lambda node: node.this if isinstance(node, exp.Not) else exp.Not(this=node))
                 why = f"The condition with {old} is the wrong way round."
                 yield _said(causes.WRONG_CONDITION, condition, action, f"Use {new} in place of {old}.", why)
-        for operation, side in product(tree.find_all(exp.SetOperation), ("expression", "this")):
-            if operation.key.upper() not in gold.keywords:
-                yield self._differ(operation).without_branch(operation, side)
         for window in tree.find_all(exp.Window):
             yield from self._other_windows(window)
-        for join in (join for join in tree.find_all(exp.Join) if join.side == "LEFT"):
-            why = f"The LEFT JOIN keeps rows that have no match in {join.this.name or 'its subquery'}."
-            yield _said(causes.WRONG_JOIN, join, _inner_join, "Use an inner join.", why)
         if isinstance(tree, exp.Select):
             has, wants = tree.args.get("distinct"), None if tree.args.get("distinct") else exp.Distinct()
             yield Edit(causes.DISTINCT, ("", "SELECT"), tree, edits.set_clause("distinct", wants), has, wants)
@@ -258,8 +263,8 @@ def _measured(wanted: Measure, total: exp.Expr) -> exp.Expr:
     return wanted._replace(when=Measure.of(total).when).written()
 
 
-def _inner_join(join: exp.Expr) -> None:
-    join.set("side", None)
+def _put_on_side(side: str | None, join: exp.Expr) -> None:
+    join.set("side", side)
     join.set("kind", None)
 
 

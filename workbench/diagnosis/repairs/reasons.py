@@ -12,6 +12,7 @@ from workbench.diagnosis.repairs.edits import Edit
 from workbench.diagnosis.repairs.facts import Facts, Measure
 from workbench.diagnosis.repairs.naming import FORMATTING, is_constant
 from workbench.diagnosis.repairs.wording import operator
+from workbench.diagnosis.traps.arithmetic import pieces
 from workbench.diagnosis.traps.subject import stored
 from workbench.diagnosis.traps.values import unstored_values
 from workbench.sql.clauses import AGGREGATES, bare, items, without_not
@@ -38,7 +39,6 @@ _VERBS = {
     exp.Group: "groups by",
     exp.Order: "sorts by",
 }
-_EXTREME, _CUTS = "keeps every row that has the extreme value", "keeps a fixed number of rows with LIMIT"
 _LONGEST_QUOTE, _LONGEST_VALUE, _MOST_LISTED = 160, 40, 4
 
 
@@ -46,7 +46,7 @@ class Reasons:
     def __init__(self, own: Facts, gold: Facts) -> None:
         self.own, self.gold, self.query = own, gold, own.query
 
-    def of(self, edit: Edit) -> str:
+    def of(self, edit: Edit, plan: Iterable[Edit]) -> str:
         """Empty for a name that does not exist, of which the database's own message tells."""
         before, after = (None if part is None else bare(part) for part in (edit.before, edit.after))
         names = self.query.names
@@ -57,6 +57,8 @@ class Reasons:
             return " ".join(self._tables(edit)) or ("" if is_unknown else "The two queries' FROM clauses differ.")
         if before and not all(is_resolvable(column, names) for column in before.find_all(exp.Column)):
             return ""
+        if edit.cause in (causes.EXTRA_OUTPUT, causes.MISSING_OUTPUT):
+            return self._outputs(edit, [each for each in plan if each.cause == edit.cause])
         if isinstance(edit.before, exp.Ordered):
             return f"The prediction puts the {'greatest' if edit.before.args.get('desc') else 'least'} values first."
         if before and after:
@@ -74,7 +76,7 @@ class Reasons:
             facts = {
                 "reads": [table for table in one.tables if table not in other.tables],
                 "tests": [*map(_quoted, one.not_among(simple, other.conditions)), *nested],
-                "joins on": map(_quoted, one.not_among(one.links, other.links) if other.links else ()),
+                "joins on": map(_quoted, one.not_among(one.links, other.links)),
                 "groups by": map(_quoted, one.not_among(one.groups, other.groups)),
                 "sorts by": map(_quoted, one.not_among(one.sorts, other.sorts)),
                 "returns": [_quoted(o) for o in shown if one.query.pair(o) or not isinstance(o, exp.Column)],
@@ -84,21 +86,34 @@ class Reasons:
             said += dict.fromkeys(_measure(total) for total in one.totals if _tally(one, total) not in measures)
             if said:
                 yield f"Only the {name} {'; '.join(said)}."
+        has, wants = (_listed(f"{rows:,}" for rows in facts.rows_aggregated()) for facts in (self.own, self.gold))
+        if has and wants and has != wants:
+            yield f"The prediction's aggregates run over {has} rows, and the gold query's over {wants}."
+
+    def _outputs(self, edit: Edit, alike: list[Edit]) -> str:
+        own, is_extra = self.own, edit.cause == causes.EXTRA_OUTPUT
+        parts = [bare(part) for each in alike if (part := each.before or each.after)]
+        text = _listed(map(_quoted, parts))
+        if any((each.target.parent if is_extra else each.target) is not own.tree for each in alike):
+            return f"A subquery or branch {'need not' if is_extra else 'has to'} return {text}."
+        if is_extra:
+            return f"The prediction has {text} as {'extra columns' if parts[1:] else 'an extra column'}."
+        shown = [piece for output in own.outputs for piece in (output, *pieces(output))]
+        if own.tree.is_star or own.not_among(parts, shown) != parts:
+            return f"The gold query has a column of its own for {text}."
+        return f"The prediction does not return {text}."
 
     def _lacking(self, edit: Edit, part: exp.Expr) -> str:
         own, text = self.own, _quoted(part)
         if edit.cause == causes.MISSING_CONDITION:
             if own.has_condition(part):
                 return f"The prediction has {text} too, but does not apply it to all the rows that the gold query does."
-            if _is_an_extreme(part) and own.tree.find(exp.Limit) and not self.gold.tree.find(exp.Limit):
-                return f"The gold query {_EXTREME}, while the prediction {_CUTS}."
+            if contrast := _extreme_against_limit(part, self.gold, own, ("gold query", "prediction")):
+                return contrast
             names = _tested(part)
             if names and not any(map(own.tests, names)):
                 return f"A filter on {_listed(names)} is missing: the gold query requires {text}."
             return f"The gold query requires {text}, a condition that the prediction does not have."
-        if edit.cause == causes.MISSING_OUTPUT:
-            is_absent = edit.target is own.tree and own.not_among([part], own.outputs)
-            return f"The prediction does not return {text}." if is_absent else f"One SELECT needs {text} as an output."
         if edit.cause == causes.DISTINCT:
             return "The prediction keeps repeated rows."
         if own.tree.find(type(part)):
@@ -110,17 +125,12 @@ class Reasons:
         if edit.cause == causes.EXTRA_CONDITION:
             if gold.has_condition(part):
                 return f"The gold query has {text} too, but does not apply it to all the rows that the prediction does."
-            if _is_an_extreme(part) and gold.tree.find(exp.Limit) and not self.own.tree.find(exp.Limit):
-                return f"The prediction {_EXTREME}, while the gold query {_CUTS}."
+            if contrast := _extreme_against_limit(part, self.own, gold, ("prediction", "gold query")):
+                return contrast
             unstored = (trap.words for trap in unstored_values(self.query) if trap.target.parent is part)
             does = "also lets in rows with" if isinstance(part.parent, exp.Or) else "requires"
             return " ".join(
                 [f"The prediction {does} {text}, a condition that the gold query does not have.", *unstored]
-            )
-        if edit.cause == causes.EXTRA_OUTPUT:
-            is_absent = edit.target.parent is self.own.tree and gold.not_among([part], gold.outputs)
-            return (
-                f"The prediction has {text} as an extra column." if is_absent else f"One SELECT need not show {text}."
             )
         if edit.cause == causes.DISTINCT:
             return "DISTINCT merges rows that the gold query keeps apart."
@@ -254,6 +264,8 @@ def _windows(before: exp.Expr, after: exp.Expr) -> str:
 
 def _in_context(node: exp.Expr) -> exp.Expr:
     """A value or a name says little without the comparison, call or LIMIT that it stands in."""
+    if isinstance(node.parent, exp.Window):
+        return node.parent
     if isinstance(node, exp.Predicate | exp.Connector | exp.Not | exp.AggFunc | exp.Window):
         return node
     around = node.find_ancestor(exp.Predicate, exp.AggFunc, exp.Limit, exp.Offset, exp.Window, exp.Select)
@@ -272,9 +284,15 @@ def _measure(total: exp.Expr) -> str:
     return f"counts each row that has a value for {name}" if function is exp.Count else f"{verb} {name}"
 
 
-def _is_an_extreme(condition: exp.Expr) -> bool:
+def _extreme_against_limit(condition: exp.Expr, one: Facts, other: Facts, names: tuple[str, str]) -> str:
     inner = bare(condition.expression) if isinstance(condition, exp.EQ) else None
-    return isinstance(inner, exp.Select) and isinstance(bare(inner.selects[0]), exp.Min | exp.Max)
+    extreme = bare(inner.selects[0]) if isinstance(inner, exp.Select) else None
+    order, limit = (other.tree.args.get(name) for name in ("order", "limit"))
+    if isinstance(extreme, exp.Min | exp.Max) and order and limit and not one.tree.find(exp.Limit):
+        keeps = f"keeps every row that has the {'least' if isinstance(extreme, exp.Min) else 'greatest'}"
+        cuts = f"{_quoted(order)} {_quoted(limit)}"
+        return f"The {names[0]} {keeps} {_quoted(extreme.this)}, while the {names[1]} has {cuts}."
+    return ""
 
 
 def _tested(condition: exp.Expr) -> list[str]:

@@ -26,6 +26,7 @@ from workbench.sql.text import literal
 
 _LONGEST_ASIDE = 150
 _ROWS_SHOWN = 3
+_SEEN_IN_THE_DATA = (flags.UNSTORED_VALUE, flags.REPEATED_ROWS, flags.TEXT_AGAINST_NUMBER, flags.NUMBERS_AS_TEXT)
 # A sentence ends at a full stop outside quotes, before a space. The apostrophe of "gold's" opens no quote.
 _SENTENCE = re.compile(r"""(?:(?<!\w)'(?:[^']|'')*'|"[^"]*"|.)*?\.(?=\s|$)""", re.DOTALL)
 
@@ -98,8 +99,9 @@ def diagnose(
     if respelt and own.cause not in (causes.INVALID_SQL, causes.DOUBTFUL_GOLD):
         own = _opened(["The gold query is doubtful.", respelt.detail, "Apart from that:"], own)
     untold = [doubt.detail for doubt in found if doubt.detail not in own.explanation]
-    aside = f" Apart from that, the gold query is doubtful. {' '.join(untold)}" if untold else ""
-    return replace(own, explanation=own.explanation + aside, doubts=tuple(found))
+    if untold and own.cause != causes.DOUBTFUL_GOLD and not respelt:
+        untold.insert(0, "Apart from that, the gold query is doubtful.")
+    return replace(own, explanation=_joined([own.explanation, *untold]), doubts=tuple(found))
 
 
 @dataclass(frozen=True)
@@ -186,7 +188,7 @@ class _Case:
         if search.is_built_alike:
             cause, lead = causes.UNEXPLAINED, "No small repair was found."
         told = [lead, self._results(prediction), *reasons.differences()]
-        told += [trap.words for trap in search.found if trap.kind == flags.UNSTORED_VALUE]
+        told += [trap.words for trap in search.found if trap.kind in _SEEN_IN_THE_DATA]
         if self._judged(prediction).outcome == "mismatch" and (proof := self.checker.proof()):
             rows = row_count(proof.database.content)
             told += [f"A counter-example tells them apart with {rows} row{'' if rows == 1 else 's'}.", caveat(proof)]
@@ -212,7 +214,7 @@ class _Case:
 
 def _changes(edits: Plan, reasons: Reasons) -> list[Change]:
     in_order = sorted(edits, key=lambda edit: causes.CAUSES.index(edit.cause))
-    return [Change(edit.cause, edit.clause[1], in_words(edit), reasons.of(edit)) for edit in in_order]
+    return [Change(edit.cause, edit.clause[1], in_words(edit), reasons.of(edit, edits)) for edit in in_order]
 
 
 def _told(changes: list[Change]) -> list[str]:

@@ -107,7 +107,7 @@ class RepairSearch:
         pool = [*first, *(edit for edit in (*guesses, *traps, *likely) if edit not in first)]
         tiers: list[Iterable[Iterable[Edit]]] = [combinations(pool[:most], size) for size, most in POOLS.items()]
         unbacked = [*guesses, *(edit for edit in traps if not edit.trap)]
-        for tier in ([()], tiers[0]) if singly else ([()], *tiers, [_apart(likely), first]):
+        for size, tier in enumerate(([()], tiers[0]) if singly else ([()], *tiers, [_apart(likely), first])):
             plans = [_innermost_first([*sure, *edits]) for edits in tier if len(_apart(edits)) == len([*edits])]
             # The less the gold backs an edit, the better it has to do on the small databases, or it may be luck.
             values = [plan for plan in plans if all(edit in sure or _respells(edit) for edit in plan)]
@@ -115,7 +115,7 @@ class RepairSearch:
             for candidates, check in (
                 (plans, checker.passes),
                 (values, checker.is_mended_here),
-                (backed, partial(checker.is_nearer, least_gain=0)),
+                (backed, partial(checker.is_nearer, least_gain=0 if size < 2 else 1)),
                 (plans, partial(checker.is_nearer, least_gain=2)),
             ):
                 if found := self._first(candidates, check):
