@@ -231,7 +231,8 @@ class OwnShape:
         """`key IN (SELECT ...)`, for a condition on a neighbouring table that the SELECT does not read."""
         tables = self._tables(condition)
         far = self.own.query.db.schema.table(min(tables))
-        if far is None or len(tables) > 1 or far.name in tables_used(select, self.names):
+        around = self.own.read_by(select.parent_select) if select.parent_select else set()
+        if far is None or len(tables) > 1 or far.name in {*around, *tables_used(select, self.names)}:
             return None
         for source, near in self.own.query.tables(select):
             ways = [(key.columns, key.parent_columns) for key in near.foreign_keys if key.parent == far.name]

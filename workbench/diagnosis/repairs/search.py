@@ -67,7 +67,9 @@ class RepairSearch:
             if not first or self._cost(first) > PLAINLY_SMALL or self.sql(first) not in self.checker.passed:
                 is_fine = first is not None and all(_size((edit,)) <= PLAINLY_SMALL for edit in self.needed(first))
                 second = self._in_own_shape(singly=is_fine) if self.is_built_alike else self._by_structure()
-                found += filter(None, [second])
+                # The gold's structure is no reason to take more edits than the prediction's own shape needs.
+                if second and (self.is_built_alike or not first or len(self.needed(second)) <= len(first)):
+                    found.append(second)
         return min(found, key=self._cost, default=None)
 
     def _cost(self, plan: Plan) -> int:
