@@ -80,7 +80,11 @@ class Differ:
         if operands and type(own) is not type(gold) and not isinstance(own, CHOICES):
             parts.append(self._edit(cause, own, edits.change_kind(gold), own, gold, wording.new_operator(own, gold)))
         # Half of a changed comparison is one that neither query makes, and could be right only by luck.
-        is_one_test = isinstance(own, exp.Predicate) and not own.find(exp.Select) and len(parts) > 1
+        # Quotes around a number hardly count as a change.
+        real = [
+            e for e in parts if not (isinstance(e.before, exp.Literal) and e.after and e.before.name == e.after.name)
+        ]
+        is_one_test = isinstance(own, exp.Predicate) and not own.find(exp.Select) and len(real) > 1
         if operands and not is_one_test:
             yield from parts
         else:
