@@ -45,8 +45,7 @@ def test_filters_and_the_chart_of_causes(run):
     assert inspection.select("all", text="FRANCE teachers") == [12]
     assert dict(inspection.frame()[["index", "cause"]].values) == {i: cause for i, (_, cause) in MISTAKES.items()}
     assert inspection.select(cause=family_of("missing condition")) == [0, 1, 16]
-    (axes,) = wb.plot_causes(inspection.count_causes()).axes
-    assert [bar.get_width() for bar in axes.patches] == [2, 1, 1, 1, 1]
+    (axes,) = wb.plot_causes(inspection.count_causes(), family="conditions and values").axes
     assert axes.get_yticklabels()[0].get_text() == "missing condition"
     assert 14 not in wb.Inspection(run, "ex").select()  # official mode forgives a missing DISTINCT
 

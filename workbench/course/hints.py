@@ -1,9 +1,7 @@
 """What can truly be said of a wrong query without quoting the solution."""
 
-import time
 from collections import Counter
 from contextlib import suppress
-from functools import cache
 from itertools import islice
 
 from sqlglot import exp
@@ -11,10 +9,11 @@ from sqlglot import exp
 from workbench.course.exercises import Exercise
 from workbench.database import Rows
 from workbench.diagnosis import causes
-from workbench.diagnosis.counterexample_search import Find, OutOfTime
+from workbench.diagnosis.counterexample_search import Find
+from workbench.diagnosis.repairs.checking import Checker, OutOfTime
 from workbench.diagnosis.repairs.search import RepairSearch
 from workbench.diagnosis.traps import Subject
-from workbench.errors import QueryError, SqlParseError
+from workbench.errors import SqlParseError
 from workbench.metrics.equality import comparable
 from workbench.metrics.results import Row, same_rows
 from workbench.metrics.verdicts import Expected
@@ -70,35 +69,13 @@ def hint_for(exercise: Exercise, sql: str, got: Rows, find: Find | None = None) 
 
 def _diagnosis(exercise: Exercise, sql: str, find: Find | None) -> tuple[str, int]:
     """The cause that the smallest repair points to, and its number of edits. It is tried on the class's databases."""
-    trials, real = exercise.trials, exercise.expected
+    trials = exercise.trials
     telling = [Expected(trials.solution, find.database, "strict")] if find else []
     small = [*telling, *islice(trials.results(), _TRIALS_FOR_A_REPAIR)]
-    deadline = time.monotonic() + real.timeout
-
-    def mind_the_time() -> None:
-        if time.monotonic() > deadline:
-            raise OutOfTime
-
-    @cache
-    def passes_here(repair: str) -> bool:
-        mind_the_time()
-        try:
-            return real.compare(exercise.fetch(repair), repair).correct
-        except QueryError:
-            return False
-
-    @cache
-    def passes(repair: str) -> bool:
-        mind_the_time()
-        return all(expected.judge(repair).correct for expected in small) and passes_here(repair)
-
-    def is_mended_here(repair: str) -> bool:
-        return find is None and any(map(any, real.result.rows)) and passes_here(repair)
-
-    search = RepairSearch(Subject(trials.solution, trials.db), Subject(sql, trials.db))
-    edits = search.smallest(passes, is_mended_here) or ()
-    # An edit that only the small databases call for is not why the answer failed here.
-    needed = edits if find else search.without_spare_edits(edits, passes_here)
+    checker = Checker(exercise.expected, sql, trials.db, seed=0, small=small)
+    search = RepairSearch(Subject(trials.solution, trials.db), Subject(sql, trials.db), checker)
+    edits = search.smallest() or ()
+    needed = search.needed(edits)
     return min((edit.cause for edit in needed), key=causes.CAUSES.index, default=causes.UNEXPLAINED), len(edits)
 
 

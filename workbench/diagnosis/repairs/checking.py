@@ -34,7 +34,12 @@ class Checker:
     The order of columns and the last digits of fractions are left aside here, also under BIRD's rule.
     """
 
-    def __init__(self, real: Expected, prediction: str, db: Database, seed: int) -> None:
+    def __init__(
+        self, real: Expected, prediction: str, db: Database, seed: int, small: list[Expected] | None = None
+    ) -> None:
+        """`small` holds the gold's results on databases of the caller's, in place of those that would be drawn."""
+        if small is not None:
+            self._random, self._telling = small, []
         self.prediction, self.seed, self.blueprint = prediction, seed, Blueprint(db.reaching(real.gold, prediction))
         self.real = _lenient(copy(real))
         # A candidate that is far slower than the gold has lost a join condition.
