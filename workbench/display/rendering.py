@@ -14,6 +14,8 @@ from pygments.lexers.sql import SqlLexer
 from workbench.database import uploads
 from workbench.datasets.descriptions import column_descriptions
 from workbench.diagnosis.result_difference import MarkedResult
+from workbench.display import trace_view
+from workbench.display.differences import word_diff
 from workbench.sql.text import qualified_name, with_line_breaks
 
 _PACKAGE = Path(__file__).parents[1]
@@ -29,8 +31,9 @@ def render(template: str, **values: Any) -> str:
 
 
 def stylesheet(*names: str) -> str:
-    """The shared theme, then other sheets of `static/`."""
-    return "\n".join((_PACKAGE / "display/static" / name).read_text(encoding="utf-8") for name in ("theme.css", *names))
+    """The shared sheets, then others of `static/`."""
+    sheets = (_PACKAGE / "display/static" / name for name in ("theme.css", "trace.css", *names))
+    return "\n".join(sheet.read_text(encoding="utf-8") for sheet in sheets)
 
 
 def highlighted(sql: str) -> Markup:
@@ -66,6 +69,8 @@ _TEMPLATES.filters.update(
 )
 _TEMPLATES.globals.update(
     shown_rows=shown_rows,
+    trace_view=trace_view,
+    word_diff=word_diff,
     unmarked=MarkedResult,
     qualified=lambda table, column: qualified_name(table, column) if table else column,
 )
