@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import partial
@@ -38,6 +38,7 @@ class Question:
     no: str
     then: Callable[[], object]
     message: str = ""  # what would be sent
+    kinds: Sequence[str] = ()  # of the data that later messages may hold
 
 
 @dataclass(eq=False)
@@ -56,7 +57,9 @@ class Job:
     @property
     def waited(self) -> str:
         minutes, seconds = divmod(int(time.monotonic() - self.started), 60)
-        return f"{minutes} min {seconds} s" if minutes else f"{seconds} s" * bool(seconds)
+        if minutes:
+            return f"{minutes} min {seconds} s"
+        return f"{seconds} s" if seconds else ""
 
 
 class Background:
@@ -68,6 +71,7 @@ class Background:
     def __init__(self, changing: Callable[[], AbstractContextManager[None]], on_text: Callable[[], None]) -> None:
         self.jobs: dict[str, Job] = {}
         self.allowed: set[tuple[str, str]] = set()
+        self.place = ""  # where the screen shows progress and messages, if not in its usual place
         self._changing, self._on_text = changing, on_text
         self.clear()
 
@@ -76,6 +80,8 @@ class Background:
         self.error = self.refusal = self.notice = ""
         self.undo: Callable[[], object] | None = None
         self.question: Question | None = None
+        if MAIN not in self.jobs:
+            self.place = ""
 
     @property
     def shown(self) -> dict[str, Job]:
@@ -170,17 +176,16 @@ class Background:
 
         def on_send(address: str, message: str) -> None:
             kinds = sends or ["your text"]
-            text = (
-                f"This message would go to {address}. Your part is at its end. "
-                f"Later messages go there without asking as long as they hold no more than: {'; '.join(kinds)}."
-            )
+            text = f"This message would go to {address}. Your part is at its end."
             wanted = {(address, kind) for kind in kinds}
-            self._allow(job, wanted, "Nothing has been sent yet.", text, "Send it", "Do not send", message)
+            asked = partial(Question, "Nothing has been sent yet.", text, "Send it", "Do not send")
+            self._allow(job, wanted, partial(asked, message=message, kinds=kinds))
 
         def on_live(download: str) -> None:
             reasons = list(filter(None, [why_live, download]))
             wanted = {("live", reason) for reason in reasons}
-            self._allow(job, wanted, "The model would run live.", " ".join(reasons), "Run it live", "Not now")
+            asked = partial(Question, "The model would run live.", " ".join(reasons), "Run it live", "Not now")
+            self._allow(job, wanted, asked)
 
         return Watch(
             on_text=partial(on_piece, "text"),
@@ -191,9 +196,7 @@ class Background:
             on_live=on_live,
         )
 
-    def _allow(
-        self, job: Job, wanted: set[tuple[str, str]], title: str, text: str, yes: str, no: str, message: str = ""
-    ) -> None:
+    def _allow(self, job: Job, wanted: set[tuple[str, str]], question: Callable[..., Question]) -> None:
         """Hold the job's thread until the user has allowed all that is wanted."""
 
         def allow() -> None:
@@ -204,7 +207,7 @@ class Background:
             if not job.question:
                 with self._changing():
                     if not job.question and not wanted <= self.allowed:
-                        job.question = Question(title, text, yes, no, allow, message)
+                        job.question = question(then=allow)
             if job.stop.wait(0.05):
                 raise Stopped("Nothing was sent.")
 

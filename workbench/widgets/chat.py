@@ -1,46 +1,39 @@
 """The chat: a conversation with a database, beside the state that it keeps."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import traitlets
 
 from workbench.database import Database
-from workbench.datasets import load_dataset
+from workbench.datasets import Dataset, load_dataset
 from workbench.dialogue import saving
-from workbench.dialogue.conversation import THRESHOLD, Conversation
+from workbench.dialogue.conversation import THRESHOLD, Conversation, options_for
 from workbench.dialogue.turns import BASES, Turn
-from workbench.errors import InputError
+from workbench.display.trace_view import counted
+from workbench.errors import InputError, WorkbenchError
+from workbench.methods.options import DEFAULT_METHOD
+from workbench.methods.task import Method
 from workbench.models import Model, Watch
 from workbench.widgets.background import MAIN
 from workbench.widgets.panel import Fields, Panel, State, typed_path
+from workbench.widgets.parts.chat_form import ChatForm
 from workbench.widgets.parts.database_picker import DatabasePicker
 from workbench.widgets.parts.model_picker import ModelPicker
 from workbench.widgets.parts.schema_view import SchemaView
+from workbench.widgets.parts.trace_viewer import TraceViewer
 from workbench.widgets.resuming import earlier_screen
+from workbench.widgets.state.asking import STORED_VALUES, kinds_sent
+from workbench.widgets.state.chat_record import Record
 from workbench.widgets.state.shelf import Shelf
 
 _TURNS_SHOWN = 30
-_SENDS = (
-    "your text and this database's schema",
-    "earlier queries",
-    "stored values that a message mentions or its query seeks",
-)
 _OFF_THE_RECORD = "The replies so far were recorded, and none was for this turn after what has been said and chosen."
-
-
-@dataclass
-class _Record:
-    """What the chat knows of a conversation: the Python that leads to it, and how it was last saved."""
-
-    code: list[str] = field(default_factory=list)
-    settings: tuple[str, float] | None = None  # the model and the threshold, as that code leaves them
-    path: Path | None = None
-    saved: tuple[Turn, ...] = ()
 
 
 def _as_conversation(conversation: object) -> Conversation:
@@ -49,10 +42,16 @@ def _as_conversation(conversation: object) -> Conversation:
     return conversation
 
 
+def _kinds_sent(chat: Conversation) -> list[str]:
+    options = options_for(chat.method, chat.constraints, chat.checks, chat.pool, chat.decoding)
+    return list(dict.fromkeys([*kinds_sent(options), STORED_VALUES, "earlier queries"]))
+
+
 class Chat(Panel):
     """Talk with `db` or, without one, with the bundled databases, each of which has dialogues to try.
 
-    The trait `conversation` is the one on show. It can be set and linked, and its observers hear of every turn.
+    The other arguments are those of `wb.Conversation`. The trait `conversation` is the one on show. It can be set and
+    linked, and its observers hear of every turn.
     """
 
     conversation = State(_as_conversation, None)
@@ -63,17 +62,25 @@ class Chat(Panel):
         *,
         model: Model | str | None = None,
         threshold: float = THRESHOLD,
+        method: Method | str = DEFAULT_METHOD,
+        evidence: str = "",
+        pool: Dataset | None = None,
+        decoding: Mapping[str, Any] | None = None,
     ) -> None:
         super().__init__()
         self._databases = DatabasePicker(self, Shelf(), db, self._switched)
         self._models, self._schema = ModelPicker(self, model), SchemaView(self)
+        self._form, self._trace = ChatForm(self), TraceViewer(self)
+        self._traced: Turn | None = None  # the turn whose trace is on show
         self._conversations: dict[str, Conversation] = {}  # one for each database
-        self._records: WeakKeyDictionary[Conversation, _Record] = WeakKeyDictionary()
+        self._records: WeakKeyDictionary[Conversation, Record] = WeakKeyDictionary()
         self._samples = load_dataset("teaching-dialogues")
         self._pending = ""  # what was said
         self.drafts.update(file="conversation.json", utterance="", answer="")
-        self.conversation = Conversation(self._databases.db, self._models.model, threshold=threshold)
-        if earlier := earlier_screen(self, self._databases.key, self._models.name, threshold):
+        settings: dict[str, Any] = {"method": method, "evidence": evidence, "pool": pool, "decoding": decoding}
+        self.conversation = Conversation(self._databases.db, self._models.model, threshold=threshold, **settings)
+        given = (self._models.name, threshold, self._form.methods._title, repr(sorted(self.drafts.items())))
+        if earlier := earlier_screen(self, self._databases.key, *given):
             self._take_over(earlier)
         self.refresh()
 
@@ -97,6 +104,10 @@ class Chat(Panel):
     def on_mend(self, sql: str) -> None:
         self._do("Running", "mend", sql)
 
+    def on_trace(self, number: str) -> None:
+        turn = next(iter(self.conversation.turns[int(number) - 1 :]), None)
+        self._traced = None if turn is self._traced else turn
+
     def on_undo(self, argument: str) -> None:
         if MAIN in self.background.jobs:
             self.background.tell(
@@ -118,7 +129,7 @@ class Chat(Panel):
         path, chat, record = self._path, self.conversation, self._record
 
         def save() -> None:
-            chat.model = self._models.model
+            vars(chat).update(self._form.settings(), model=self._models.model)
             chat.save(path)
             record.path, record.saved = path, chat.turns
             self.background.tell(f"Saved {path}")
@@ -133,15 +144,14 @@ class Chat(Panel):
     def on_reopen(self, argument: str) -> None:
         self.background.require_idle()
         path = self._path
-        name = saving.read(path).model
+        saved = saving.read(path)
+        name, settings = saved.model, self._own_method(saved.options.get("method"))
         # A model object of another notebook cannot come back by its name.
         model = self._models.objects.get(name) or (name if name.startswith(("hf:", "openai")) else self._models.model)
 
         def show(opened: Conversation) -> None:
             def replace() -> None:
-                self._records[opened] = _Record(
-                    [f"chat = wb.Conversation.open({str(path)!r})"], None, path, opened.turns
-                )
+                self._records[opened] = Record.of_file(path, opened)
                 self.conversation = opened
                 if opened.model.id == name:
                     self._models.choose(model)
@@ -151,14 +161,13 @@ class Chat(Panel):
             # One on another database stays there, but would be out of sight.
             at_stake = [self._conversations.get(opened.db.source), self.conversation]
             if unsaved := next((each for each in at_stake if each and self._is_unsaved(each)), None):
-                turns = f"{len(unsaved.turns)} turn{'s' * (len(unsaved.turns) > 1)}"
                 fate = f"{path.name} would take its place" if unsaved is at_stake[0] else "It stays with that database"
-                text = f"It has {turns} with {unsaved.db.name}. {fate}."
+                text = f"It has {counted(len(unsaved.turns), 'turn')} with {unsaved.db.name}. {fate}."
                 self.background.ask("Your conversation is not saved.", text, "Reopen anyway", "Keep mine", replace)
             else:
                 replace()
 
-        self.background.start("Reopening", lambda watch: Conversation.open(path, model=model), show)
+        self.background.start("Reopening", lambda watch: Conversation.open(path, model=model, **settings), show)
 
     def render(self) -> str:
         chat = self.conversation
@@ -172,12 +181,12 @@ class Chat(Panel):
             **{"chat": self, "conversation": chat, "db": chat.db, "threshold": chat.threshold, "bases": BASES},
             **{"most": _TURNS_SHOWN, "suggestions": following, "is_busy": MAIN in self.background.jobs},
             changes=chat.turns[-1].changes if chat.turns else [],
-            python="\n".join(["import workbench as wb\n", *self._record.code]),
+            python=self._record.python,
         )
 
     @property
-    def _record(self) -> _Record:
-        return self._records.setdefault(self.conversation, _Record())
+    def _record(self) -> Record:
+        return self._records.setdefault(self.conversation, Record())
 
     @property
     def _path(self) -> Path:
@@ -185,10 +194,16 @@ class Chat(Panel):
             raise InputError("Give the conversation's file a name.")
         return Path(name).expanduser().resolve()
 
+    def _own_method(self, saved: object) -> dict[str, Any]:
+        """A file holds only the name of a user's method. The method itself may be in the list."""
+        method = self._form.methods._offered.get(saved["yours"]) if isinstance(saved, dict) else None
+        return {"method": method} if method else {}
+
     def _take_over(self, earlier: "Chat") -> None:
         self._databases.take_over(earlier._databases)
         self._conversations, self._records, db = earlier._conversations, earlier._records, self._databases.db
         self.conversation = earlier.conversation
+        self._traced = earlier._traced
         self._models.take_over(earlier._models)
         self._databases.shelf.add(db)
         self._switched()
@@ -200,6 +215,10 @@ class Chat(Panel):
         if "threshold" in fields:
             self.conversation.threshold = float(fields["threshold"])
 
+    def _publish(self) -> None:
+        with suppress(WorkbenchError):  # a field may be half typed, and Send says what is wrong
+            vars(self.conversation).update(self._form.settings())
+
     @traitlets.observe("conversation")
     def _conversation_set(self, change: traitlets.Bunch) -> None:
         chat = self.conversation
@@ -209,6 +228,7 @@ class Chat(Panel):
         self._databases.choose(self._databases.shelf.add(chat.db))
         self._conversations[self._databases.key], self._schema.value = chat, chat.db
         self._models.choose(chat.model)
+        self._form.fill(chat)
         if chat.turns and chat not in self._records:
             self._record.code.append("# `chat` is the conversation that you gave this widget.")
 
@@ -216,12 +236,13 @@ class Chat(Panel):
         db, name = self._databases.db, self._models.value
         earlier = self._conversations.get(self._databases.key)
         try:
-            chat = earlier or Conversation(db, self.conversation.model, threshold=self.conversation.threshold)
+            settings = self._form.settings()
+            chat = earlier or Conversation(db, self.conversation.model, **self.conversation.settings)
         except InputError:
             self._databases.choose(self.conversation.db.source)
             raise
-        chat.model, self.conversation = self.conversation.model, chat
-        self._models.value = name
+        vars(chat).update(settings, model=self.conversation.model)
+        self.conversation, self._models.value = chat, name
         if chat.db is not db:  # a file that is opened again may have changed, so its turns are run again
 
             def show(again: Conversation) -> None:
@@ -230,7 +251,7 @@ class Chat(Panel):
 
             self.background.start("Running", lambda watch: Conversation(db, chat.model).replay(chat.turns, watch), show)
 
-    def _say(self, method: str, text: str, box: str = "", why_live: str = "") -> None:
+    def _say(self, action: str, text: str, box: str = "", why_live: str = "") -> None:
         """The box is free for the next message at once. If the turn fails, the text comes back to an empty box."""
 
         def give_back() -> None:
@@ -240,36 +261,32 @@ class Chat(Panel):
             elif box and not self.background.notice:
                 self.background.tell(f"Not answered: “{text}”")
 
-        self._do("Writing SQL", method, text, give_back, why_live)
+        self._do("Writing SQL", action, text, give_back, why_live)
         self._pending = text
         if box:
             self.drafts[box] = ""
 
     def _do(
-        self, label: str, method: str, argument: object, undone: Callable[[], object] = lambda: None, why_live: str = ""
+        self, label: str, action: str, argument: object, undone: Callable[[], object] = lambda: None, why_live: str = ""
     ) -> None:
         """The turn is made on a copy, so that one which is cancelled changes nothing."""
         chat, trial, is_fresh = self.conversation, copy(self.conversation), self._models.is_fresh
-        trial.model, (setup, model_code) = self._models.model, self._models.code
+        self._form.methods._follow_definitions()
+        vars(trial).update(self._form.settings(), model=self._models.model)
+        model_code = self._models.code
 
         def work(watch: Watch) -> None:
-            getattr(trial, method)(argument, watch=watch.afresh(is_fresh))
+            getattr(trial, action)(argument, watch=watch.afresh(is_fresh))
 
         def done(_: None) -> None:
-            vars(chat).update(vars(trial), threshold=chat.threshold)
-            record, settings, lines = self._record, (model_code, trial.threshold), []
-            if not record.code:
-                db_code = self._databases.shelf.code(chat.db)
-                lines = [*setup, f"chat = wb.Conversation({db_code}, {model_code}, threshold={trial.threshold})"]
-            elif record.settings != settings:
-                lines = [*setup, f"chat.model = wb.load_model({model_code})"]
-                lines += [f"chat.threshold = {trial.threshold}"]
-            self._pending, record.settings = "", settings
-            self._did(*lines, f"chat.{method}({argument!r})")
+            vars(chat).update(vars(trial) | chat.settings)  # the settings may have been changed meanwhile
+            self._record.set_up(trial, self._databases.shelf.code(chat.db), *model_code)
+            self._pending = ""
+            self._did(f"chat.{action}({argument!r})")
 
-        self.background.start(label, work, done, undone=undone, sends=_SENDS, why_live=why_live)
+        self.background.start(label, work, done, undone=undone, sends=_kinds_sent(trial), why_live=why_live)
 
-    def _did(self, *code: str) -> None:
-        self._record.code += code
+    def _did(self, code: str) -> None:
+        self._record.code.append(code)
         chat = self.conversation
         self.notify_change(traitlets.Bunch(name="conversation", old=chat, new=chat, owner=self, type="change"))

@@ -139,13 +139,8 @@ class Panel(anywidget.AnyWidget):
             self.background.stop(lane or MAIN)
 
     def on_approve(self, lane: str) -> None:
-        question = (
-            self.background.jobs[lane].question
-            if lane in self.background.jobs
-            else None
-            if lane
-            else self.background.question
-        )
+        asker = self.background.jobs.get(lane) if lane else self.background
+        question = asker.question if asker else None
         self.background.clear()
         if question:
             question.then()

@@ -23,8 +23,9 @@ class AskingForm(Part):
     def fill(self, options: Options) -> None:
         self._given = options
         self.drafts.update(shots=str(options.shots), schema_format=options.schema_format, pool="on")
-        self.drafts["descriptions"] = "on" * options.descriptions
-        self.drafts.update({f"switch-{name}": "on" * on for name, on in vars(Switches.of(options.switches)).items()})
+        self.drafts["descriptions"] = "on" if options.descriptions else ""
+        for name, is_on in vars(Switches.of(options.switches)).items():
+            self.drafts[f"switch-{name}"] = "on" if is_on else ""
 
     @property
     def pool(self) -> Dataset | None:

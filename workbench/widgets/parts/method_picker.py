@@ -52,6 +52,10 @@ class MethodPicker(Part):
         self._offered[key], self._titles[key] = key if options.is_ours else method, title
         return key
 
+    @property
+    def _title(self) -> str:
+        return self._titles[self._offer(self.value)]
+
     def _follow_definitions(self) -> None:
         """A function's cell may have been run again since it was offered."""
         self._offered = {key: latest(method) for key, method in self._offered.items()}

@@ -57,7 +57,7 @@ class ModelPicker(Part):
             "key": self._key and "getpass('Key: ')",
         }
         keywords = ", ".join(f"{name}={value}" for name, value in given.items() if value)
-        imports = ["from getpass import getpass"] * ("getpass(" in keywords)
+        imports = ["from getpass import getpass"] if "getpass(" in keywords else []
         return [*imports, f"model = wb.load_model({self.name!r}, {keywords})"], "model"
 
     def choose(self, model: Model | str | None) -> None:

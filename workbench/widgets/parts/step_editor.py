@@ -13,6 +13,7 @@ from workbench.annotation.intercol_pairs import nearest_pairs
 from workbench.annotation.step_queries import StepQuery
 from workbench.annotation.steps import Step, read_columns
 from workbench.database import Database
+from workbench.display.differences import Pieces
 from workbench.errors import InputError
 from workbench.sql.columns import Names, Pair
 from workbench.sql.text import qualified_name
@@ -20,7 +21,6 @@ from workbench.widgets.background import Busy
 from workbench.widgets.panel import Fields, Part, State
 from workbench.widgets.parts.sql_editor import as_database
 from workbench.widgets.state.trials import Trial
-from workbench.widgets.state.versions import Pieces
 
 Cards = list[tuple[str, Step]]  # each step under a key that stays with it when it moves
 

@@ -16,6 +16,8 @@ from workbench.methods.options import Options
 from workbench.methods.trace import Trace
 from workbench.models import Model, Watch
 
+STORED_VALUES = "stored values that a question mentions or its query seeks"
+
 
 def keywords_of(options: Options) -> dict[str, Any]:
     """As `ask` takes them."""
@@ -27,6 +29,23 @@ def changed_keywords(options: Options) -> dict[str, Any]:
     usual = keywords_of(Options())
     given = keywords_of(options).items()
     return {name: value for name, value in given if name != "method" and value not in (usual[name], {})}
+
+
+def kinds_sent(options: Options) -> list[str]:
+    """The kinds of the user's data that a method's prompts can hold. A user's own method can send any."""
+    format_has_rows = options.schema_format != "api_docs"  # M-Schema's example values count as rows
+    kinds = ["your text and this database's schema"]
+    if options.descriptions:
+        kinds.append("its columns' descriptions")
+    if options.about.has_switches and Switches.of(options.switches).values:
+        kinds.append(STORED_VALUES)
+    if format_has_rows or options.about.sends_rows or not options.is_ours:
+        kinds.append("rows of its tables")
+    if options.pool is not None:
+        kinds.append(f"demonstrations from {options.pool.name}{', with rows' if format_has_rows else ''}")
+    if not options.is_ours:
+        kinds.append(f"whatever else {options.name} puts in a prompt")
+    return kinds
 
 
 @dataclass(frozen=True)
@@ -58,25 +77,12 @@ class Asking:
             **({"evidence": repr(self.evidence)} if self.evidence else {}),
         }
         listed = ", ".join(f"{name}={value}" for name, value in arguments.items())
-        lines = [*["import functools"] * ("functools." in listed), *self.setup_code]
-        lines.append(f"answer = wb.ask(\n    {self.question!r}, db,\n    {listed},\n)")
-        return tuple(lines)
+        imports = ["import functools"] if "functools." in listed else []
+        return *imports, *self.setup_code, f"answer = wb.ask(\n    {self.question!r}, db,\n    {listed},\n)"
 
     @property
     def sends(self) -> list[str]:
-        """The kinds of the user's data that its prompts can hold."""
-        options = self.options
-        shows_rows = options.schema_format != "api_docs"
-        kinds = {
-            "your text and this database's schema": True,
-            "its columns' descriptions": options.descriptions,
-            "rows of its tables": shows_rows or options.about.sends_rows,
-            "stored values that a question mentions or its query seeks": options.about.has_switches
-            and Switches.of(options.switches).values,
-            f"demonstrations from {options.pool and options.pool.name}{', with rows' * shows_rows}": options.pool,
-            f"whatever {options.name} puts in a prompt": not options.is_ours,
-        }
-        return [kind for kind, is_sent in kinds.items() if is_sent]
+        return kinds_sent(self.options)
 
     def is_at_hand(self, watch: Watch) -> bool:
         """Whether every reply is recorded or cached. No model is asked."""

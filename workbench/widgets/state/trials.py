@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from string import ascii_uppercase
 
 from workbench.database import Database, Rows
 from workbench.datasets import load_dataset
+from workbench.display.trace_view import counted
 from workbench.errors import DatasetError, QueryError, SqlParseError
 from workbench.methods.grounded.checks import Finding, findings
+from workbench.methods.stages import result_key
 from workbench.metrics import Verdict, judge
 from workbench.metrics.verdicts import closest_gold
 from workbench.models import Watch
@@ -37,6 +40,23 @@ def try_sql(db: Database, sql: str | None, watch: Watch, golds: Sequence[str] = 
     # A query that has just failed, perhaps at its time limit, need not be run again to be judged.
     verdict = judge(gold, sql, db) if trial.rows else Verdict("error", trial.error)
     return replace(trial, gold=expected, verdict=verdict if expected.rows else None)
+
+
+def labels_by_result(db: Database, candidates: Sequence[str], watch: Watch, golds: Sequence[str]) -> dict[str, str]:
+    """For each query a label such as "result A, 3 rows, right". Queries with the same rows share a letter."""
+    labels: dict[str, str] = {}
+    numbers: dict[object, int] = {}
+    for sql in candidates:
+        trial = try_sql(db, sql, watch, golds)
+        if trial.rows is None:
+            labels[sql] = f"fails: {trial.error:.80}"
+            continue
+        number = numbers.setdefault(result_key(sql, db), len(numbers))
+        name = ascii_uppercase[number] if number < len(ascii_uppercase) else number + 1
+        labels[sql] = f"result {name}, {counted(len(trial.rows.rows), 'row')}"
+        if trial.verdict is not None:
+            labels[sql] += ", right" if trial.verdict.correct else ", wrong"
+    return labels
 
 
 def warnings_about(sql: str, question: str, db: Database) -> list[Finding]:

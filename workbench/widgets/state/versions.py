@@ -1,20 +1,19 @@
 """An answer as a user works on it: each edit makes a version, which knows the Python that leads to it."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from difflib import SequenceMatcher
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from workbench.annotation.step_queries import StepQuery
 from workbench.annotation.steps import Step, single_line, write_steps
+from workbench.display.differences import Pieces, word_diff
+from workbench.errors import InputError
 from workbench.methods.answer import Answer
 from workbench.methods.step_changes import step_changes
 from workbench.models import Watch
 from workbench.sql.text import one_line, with_line_breaks
 from workbench.widgets.state.asking import Asking
-
-Pieces = list[tuple[str, str]]  # (kept, removed or added; text)
+from workbench.widgets.state.trace_edits import name_or_place, replay_code
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +27,7 @@ class Version:
     parent: "Version | None" = None
     sql_question: str = ""  # the question and the steps that `sql` was written for
     sql_steps: tuple[Step, ...] = ()
+    has_applied_edits: bool = False  # of the steps, which left the question as it was
 
     @classmethod
     def of(cls, answer: Answer, asking: Asking) -> "Version":
@@ -58,9 +58,7 @@ class Version:
 
     def is_undone_by_asking(self, question: str) -> bool:
         """Whether asking this question would bring back steps that the user has changed."""
-        before = self.answer.before if self.answer else None
-        is_in_the_steps_alone = before is not None and before.question == question and before.steps != self.steps
-        return question == self.question and (self.has_unapplied_edits or is_in_the_steps_alone)
+        return question == self.question and (self.has_unapplied_edits or self.has_applied_edits)
 
     def with_sql(self, sql: str, question: str) -> "Version":
         return replace(self, label="Edited the SQL", sql=sql, sql_question=single_line(question), sql_steps=self.steps)
@@ -79,6 +77,19 @@ class Version:
             Version.of(edited, replace(asking, question=edited.question)),
             label=f"Continued from step {upto}" if upto else label,
             code=(*code, f"answer = answer.edit({_python(self.steps)}{f', upto={upto}' if upto else ''})"),
+            has_applied_edits=edited.question == answer.question and edited.steps != answer.steps,
+        )
+
+    def replayed(self, place: int, fields: Mapping[str, Any], watch: Watch) -> "Version":
+        """Run the method again with other values for the note or the tool's result at a place of the trace."""
+        if self.answer is None or self.asking is None:
+            raise InputError("There is no answer to replay.")
+        where = name_or_place(self.answer.trace, place)
+        return replace(
+            Version.of(self.answer.replay(where, watch=watch, **fields), self.asking),
+            label=f"Replayed from {self.answer.trace[place].stage}",
+            code=(*self.code, replay_code(where, fields)),
+            has_applied_edits=self.has_applied_edits,
         )
 
     def sql_upto(self, count: int, asking: Asking, watch: Watch) -> str | None:
@@ -144,6 +155,9 @@ class History:
     def go_to(self, version: Version | None) -> None:
         self.current, self.is_typing = version or self.current, False
 
+    def end_typing(self) -> None:
+        self.is_typing = False
+
     @property
     def later(self) -> Version | None:
         """Where Redo leads."""
@@ -155,14 +169,3 @@ def changes(version: Version) -> Changes | None:
         return None
     before, after = (write_steps(each.steps, with_columns=True).rstrip() for each in (version.parent, version))
     return Changes(word_diff(before, after), word_diff(version.parent.sql, version.sql))
-
-
-def word_diff(before: str, after: str) -> Pieces:
-    old, new = (re.findall(r"\s*\w+|\s*\S|\s+", text) for text in (before, after))
-    pieces = []
-    for operation, old_start, old_end, new_start, new_end in SequenceMatcher(
-        None, old, new, len(old) > 2000
-    ).get_opcodes():
-        pieces.append(("kept" if operation == "equal" else "removed", "".join(old[old_start:old_end])))
-        pieces.append(("added", "" if operation == "equal" else "".join(new[new_start:new_end])))
-    return [(kind, text) for kind, text in pieces if text]

@@ -49,7 +49,9 @@ function render({ model, el }) {
     const isInView = page.hasChildNodes() && bottom > 0 && top < window.innerHeight;
     patch(page, wanted.content, isAhead);
     // A tall widget's message can be a screen away from the button that caused it.
-    if (isInView) [...root.querySelectorAll("[data-reveal]")].find((each) => !known.has(each))?.scrollIntoView({ block: "nearest" });
+    const news = [...root.querySelectorAll("[data-reveal]")].find((each) => !known.has(each));
+    for (let fold = news?.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
+    if (isInView) news?.scrollIntoView({ block: "nearest" });
     isLate &&= sent > seen();
     showLink();
     showStream();
