@@ -12,6 +12,7 @@ def test_ask_prints_a_recorded_answer(command, monkeypatch):
     arguments = ["ask", "--db", data.database(data[1].db_id).path, data[1].question]
     answer = json.loads(command(*arguments, "--json").stdout)
     assert answer["source"] == "recorded" and ["product", "name"] in answer["steps"][0]["columns"]
+    assert [event["reply"]["text"] for event in answer["trace"] if event["type"] == "call"] == [answer["reply"]]
     assert command(*arguments).stdout.splitlines()[-1] == answer["sql"]
 
 

@@ -16,13 +16,13 @@ def ask(
     method: Annotated[str, typer.Option(help="A method's name, or file.py:function.")] = "grounded",
     model: Annotated[str | None, typer.Option(help="hf:<hub id or folder>, or openai:<name>.")] = None,
     shots: Annotated[int, typer.Option(help="How many demonstrations.")] = 4,
-    schema_format: Annotated[str, typer.Option(help="api_docs or create_table.")] = "api_docs",
+    schema_format: Annotated[str, typer.Option(help="api_docs, create_table or m_schema.")] = "api_docs",
     seed: Annotated[int, typer.Option(help="Picks the demonstrations.")] = 0,
     selection: Annotated[str, typer.Option(help="random, G1, G2, G3 or file.py:function.")] = "random",
     evidence: Annotated[str, typer.Option(help="Outside knowledge for the prompt.")] = "",
     decoding: Annotated[str, typer.Option(help='As JSON, such as {"max_tokens": 2000}.')] = "{}",
     fresh: Annotated[bool, typer.Option("--fresh", help="Ask again though a reply is recorded or cached.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object, with the trace.")] = False,
     preview: Annotated[
         bool, typer.Option("--preview", help="Print what a remote model would be sent, and stop.")
     ] = False,
@@ -38,10 +38,14 @@ def ask(
     """Print a model's steps and SQL for a question. The SQL is not run."""
     from workbench.annotation.steps import write_steps
     from workbench.methods.asking import ask
+    from workbench.methods.options import Options
+    from workbench.methods.trace import as_json as plain
     from workbench.models import Watch
 
     def show_and_stop(address: str, message: str) -> None:
         typer.echo(f"This would be sent to {address}:\n\n{message}")
+        if Options(method).about.sends_rows:
+            typer.echo("Later messages would hold rows of the database.", err=True)
         raise typer.Exit
 
     database, watch = (
@@ -68,6 +72,7 @@ def ask(
             "reply": answer.reply,
             "problems": answer.problems,
             "findings": [finding._asdict() for finding in answer.findings],
+            "trace": plain(answer.trace.stored()),
         }
         typer.echo(json.dumps(described, indent=2, ensure_ascii=sys.stdout.encoding != "utf-8"))
         return
