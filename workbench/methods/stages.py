@@ -8,18 +8,18 @@ from functools import partial
 from workbench.arguments import Positive, PositiveCount, checked
 from workbench.database import Database
 from workbench.errors import QueryError
-from workbench.methods.grounded.method import grounded
 from workbench.methods.grounded.review import Draft
 from workbench.methods.prompts import Prompts
+from workbench.methods.table import get
 from workbench.methods.task import Ask, Method, Solution, Task, solution_of
 from workbench.methods.templating import fill
 from workbench.methods.transcript import Transcript
 from workbench.metrics.equality import comparable
 
 
-def draft(task: Task, model: Ask, n: int = 5, method: Method = grounded, temperature: float = 0.7) -> list[str]:
+def draft(task: Task, model: Ask, n: int = 5, method: Method | str = "grounded", temperature: float = 0.7) -> list[str]:
     """The stage `drafts`: `n` queries. The first is the method's usual answer, and the others are sampled."""
-    drawn = samples(task, model, method, range(checked("n", n, PositiveCount)), temperature)
+    drawn = samples(task, model, get(method), range(checked("n", n, PositiveCount)), temperature)
     return list(task.tracer(model).note("drafts", candidates=[sql for _, sql in drawn if sql]).candidates)
 
 
@@ -38,7 +38,9 @@ def select(task: Task, model: Ask, candidates: Sequence[str]) -> str | None:
     return next(iter(task.tracer(model).note("selection", candidates=[chosen] if chosen else []).candidates), None)
 
 
-def samples(task: Task, model: Ask, method: Method, numbers: Iterable[int], temperature: float) -> list[Solution]:
+def samples(
+    task: Task, model: Ask, method: Method, numbers: Iterable[int], temperature: float, stage: str = "drafts"
+) -> list[Solution]:
     """The method's answer for each sample number; 0 is its usual one. On a local model they are drawn at once."""
     numbers, temperature = list(numbers), checked("temperature", temperature, Positive)
 
@@ -50,7 +52,7 @@ def samples(task: Task, model: Ask, method: Method, numbers: Iterable[int], temp
         return solution_of(method(task, model), task)
 
     parts = [partial(sample, number) for number in numbers]
-    return model.each(parts) if isinstance(model, Transcript) else [part(model) for part in parts]
+    return model.within(stage).each(parts) if isinstance(model, Transcript) else [part(model) for part in parts]
 
 
 def result_key(sql: str | None, db: Database) -> object:
