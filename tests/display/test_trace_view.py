@@ -48,13 +48,10 @@ def test_an_answer_folds_its_trace_which_is_open_at_the_call_that_wrote_the_sql(
     assert "tokens 1,200 in, 2 out · 1.5 s · live" in html
 
 
-def test_samples_share_their_stages_and_a_later_stage_of_the_same_name_stands_apart(books):
-    def method(task, model):
-        drafts = wb.methods.draft(task, model, 3)
-        return wb.methods.select(task, model, wb.methods.repair(task, model, drafts))
-
-    trace = wb.ask("Who?", books, method, Scripted("SELECT name FROM author")).trace
-    assert stages(trace) == ["linking", "values", "draft", "repair", "check", "drafts", "repair", "selection"]
+def test_a_loop_shares_its_stages_and_a_later_stage_of_the_same_name_stands_apart():
+    names = ["plan", "try", "check", "try", "check", "select", "check", "explain"]
+    trace = Trace(Note(name, {"turn": turn}) for turn, name in enumerate(names))
+    assert stages(trace) == ["plan", "try", "check", "select", "check", "explain"]
 
 
 def test_fifty_long_prompts_make_a_small_page():

@@ -23,6 +23,7 @@ QUIET_SETTINGS = {
     "apputils-extension/themes": {"adaptive-theme": True},
     "notebook-extension/tracker": {"windowingMode": "none"},
 }
+VIEWPORT = {"width": 1280, "height": 1500}
 
 PATIENCE = int(os.environ.get("BROWSER_PATIENCE_MS", 60_000))
 expect.set_options(timeout=PATIENCE)
@@ -34,9 +35,13 @@ class Lab:
 
     def run_notebook(self, name):
         """Open a notebook and run all its cells. Gives the first of our widgets."""
+        self.notebook = self.folder / name
         self.page.goto(f"{self.url}/lab/tree/{name}?reset&token={TOKEN}")
         expect(self.page.get_by_text(re.compile(r"\| Idle")).first).to_be_visible()
         self._choose("Run", "Run All Cells")
+        return self._widget()
+
+    def _widget(self):
         widget = self.page.locator(".wb:has(> .wb-link)").first
         expect(widget).to_be_visible()
         return widget
@@ -73,6 +78,26 @@ class Lab:
             for scheme in ("dark", "light"):
                 self.use_theme(scheme)
                 widget.screenshot(path=Path(folder) / f"{name}-{scheme}.png")
+
+
+class OpenLab(Lab):
+    """One page, notebook and kernel for a module's tests. Each runs its code in the same cell, in place of the last."""
+
+    notebook = None
+
+    def run_code(self, name, code):
+        code = f"{code}\n# {name}"  # a screen takes over the work of one that was made by the same code
+        if self.notebook is None:
+            return super().run_code(f"open-{name}", code)
+        self.page.set_viewport_size(VIEWPORT)
+        expect(self.page.get_by_text(re.compile(r"\| Idle")).first).to_be_visible()
+        self.page.locator(".wb").evaluate_all("widgets => widgets.forEach((each) => (each.dataset.earlier = ''))")
+        cell = self.page.locator(".jp-CodeCell .cm-content").first
+        cell.press("Control+a")
+        self.page.keyboard.insert_text(code)
+        cell.press("Control+Enter")
+        expect(self.page.locator(".wb[data-earlier]")).to_have_count(0)
+        return self._widget()
 
 
 @pytest.fixture(scope="session")
@@ -126,22 +151,57 @@ def browser():
         pytest.skip("needs Chromium on PATH, or its path in CHROMIUM")
     with sync_playwright() as playwright:
         launched = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
-        yield launched.new_context(viewport={"width": 1280, "height": 1500})
+        yield launched.new_context(viewport=VIEWPORT)
         launched.close()
 
 
 @pytest.fixture
 def lab(browser, lab_server):
-    page, errors = browser.new_page(), []
+    """A page of its own, for a test that opens notebooks."""
+    with _opened(Lab, browser, lab_server) as opened, _checked(opened):
+        yield opened
+
+
+@pytest.fixture(scope="module")
+def module_lab(browser, lab_server):
+    with _opened(OpenLab, browser, lab_server) as opened:
+        yield opened
+
+
+@pytest.fixture
+def open_lab(module_lab):
+    """Quicker than `lab`, for a test that runs one cell and leaves the kernel fit for the next."""
+    with _checked(module_lab):
+        yield module_lab
+
+
+@contextmanager
+def _opened(kind, browser, served):
+    page, address, headers = browser.new_page(), f"{served[0]}/api/sessions", {"Authorization": f"token {TOKEN}"}
     page.set_default_timeout(PATIENCE)
-    page.on("pageerror", lambda error: errors.append(error.stack))
-    yield Lab(page, *lab_server)
-    if folder := os.environ.get("SCREENSHOTS"):
-        page.screenshot(path=Path(folder) / "last.png")
+
+    def sessions():
+        return {session["id"] for session in browser.request.get(address, headers=headers).json()}
+
+    others = sessions()
+    yield kind(page, *served)
     page.close()
-    sessions, headers = f"{lab_server[0]}/api/sessions", {"Authorization": f"token {TOKEN}"}
-    for session in browser.request.get(sessions, headers=headers).json():
-        browser.request.delete(f"{sessions}/{session['id']}", headers=headers)
+    for session in sessions() - others:
+        browser.request.delete(f"{address}/{session}", headers=headers)
+
+
+@contextmanager
+def _checked(opened):
+    errors = []
+
+    def keep(error):
+        errors.append(error.stack)
+
+    opened.page.on("pageerror", keep)
+    yield
+    opened.page.remove_listener("pageerror", keep)
+    if folder := os.environ.get("SCREENSHOTS"):
+        opened.page.screenshot(path=Path(folder) / "last.png")
     assert [stack for stack in errors if "blob:" in stack] == [], "an error in our own scripts"
 
 

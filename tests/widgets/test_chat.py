@@ -104,3 +104,37 @@ def test_a_finding_stands_beside_its_turn_with_its_mend(books):
     text = do(chat, "mend", chat.conversation.turns[-1].findings[0].mended)
     assert "Echo" in text
     assert "Mend it" not in text
+
+
+def mine(task, model):
+    return ["Count them."], model(f"{task.evidence} {task.question}").text
+
+
+def test_settings_reach_the_model_go_along_to_another_database_and_are_copied(books):
+    model, pool = Scripted(with_probability("SELECT 1", 0.99)), wb.load_dataset("teaching", "train")
+    chat = wb.Chat(books, model=model, method=mine, evidence="Given.", pool=pool, decoding={"max_tokens": 7})
+    do(chat, "database", database=chat._databases.shelf.keys[0])
+    do(chat, "say", utterance="First.")
+    assert (model.requests[-1].prompt, model.requests[-1].max_tokens) == ("Given. First.", 7)
+    do(chat, "say", utterance="Second.", method="conversadb", evidence="Typed.", decoding="")
+    assert "Typed." in model.requests[-1].prompt
+    names = {"model": model, "mine": mine}
+    exec(python_of(chat), names)
+    assert [turn.prompt for turn in names["chat"].turns] == [turn.prompt for turn in chat.conversation.turns]
+    assert names["chat"].pool.fingerprint == pool.fingerprint
+
+
+def test_decoding_that_is_no_json_is_refused_and_the_message_stays(chat):
+    assert "is a JSON object" in do(chat, "say", utterance="Second.", decoding="max_tokens=5")
+    assert "Second.</textarea>" in chat.html
+
+
+def test_a_turn_shows_its_steps_and_on_request_its_trace_and_reopens_with_a_users_method(books, tmp_path):
+    chat = wb.Chat(books, model=Scripted(with_probability("SELECT 1", 0.99)), method=mine, evidence="Given.")
+    assert "Count them." in do(chat, "say", utterance="First.", file=str(tmp_path / "talk.json"))
+    assert "Prompt Given. First. Reply SELECT 1" in do(chat, "trace", 1)
+    assert "Prompt" not in do(chat, "trace", 1)
+    do(chat, "save")
+    do(chat, "new", method="standard")
+    do(chat, "reopen")
+    assert chat.conversation.method is mine

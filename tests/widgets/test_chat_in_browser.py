@@ -28,6 +28,11 @@ def test_three_turns_with_a_clarification_then_a_filter_undo_and_reopening(lab):
     clarification = chat.get_by_role("group", name="Clarification")
     expect(clarification).to_be_visible()
     lab.screenshot(chat, "chat")
+    press(chat.get_by_role("group", name="Turn 1"), "Trace")
+    expect(chat.get_by_role("group", name="Reply", exact=True).first).to_contain_text("camping")
+    chat.get_by_text("Settings").click()
+    lab.screenshot(chat, "chat-trace")
+    press(chat, "Hide the trace")
     clarification.get_by_role("button").nth(1).click()
     expect(chat.get_by_role("group", name="Turn 2")).to_contain_text("You chose")
     press(chat, "Undo")
@@ -56,10 +61,26 @@ def say_after(chat, turn, text):
     say(chat, text)
 
 
-def test_an_upload_is_settled_shown_before_it_is_sent_and_outlives_its_server(lab, server):
+def test_a_finding_is_mended_by_its_button(open_lab, server):
+    wrong = "SELECT sum(amount) FROM sale WHERE region_id = 'North'"
+    server.respond = lambda body: (200, chat_chunks(wrong, logprob=-0.01))
+    code = f"import workbench as wb\nwb.Chat(model=wb.load_model('openai:any', url={server.url!r}), threshold=0)"
+    chat = open_lab.run_code("mend.ipynb", code)
+    turn = chat.get_by_role("group", name="Turn 1")
+    say(chat, "What is the total amount of the sales in the North?")
+    press(chat, "Send it")
+    expect(turn).to_contain_text("No row has")
+    open_lab.screenshot(chat, "chat-finding")
+    press(turn, "Mend it")
+    expect(turn).to_contain_text("FROM region")
+    expect(turn).not_to_contain_text("No row has")
+    open_lab.screenshot(chat, "chat-mended")
+
+
+def test_an_upload_is_settled_shown_before_it_is_sent_and_outlives_its_server(open_lab, server):
     server.respond = lambda body: (200, chat_chunks("SELECT count(*), max(day) FROM orders", logprob=-0.01))
     code = f"import os, workbench as wb\nos.environ['OPENAI_BASE_URL'] = {server.url!r}\nwb.Chat(model='openai:any')"
-    chat = lab.run_code("upload.ipynb", code)
+    chat = open_lab.run_code("upload.ipynb", code)
     upload = chat.get_by_label("Upload a file")
     upload.set_input_files({"name": "notes.db", "mimeType": "text/plain", "buffer": b"not a database, " * 20})
     expect(chat.get_by_role("alert")).to_contain_text("cannot be read as a SQLite database")
@@ -74,7 +95,7 @@ def test_an_upload_is_settled_shown_before_it_is_sent_and_outlives_its_server(la
     expect(chat.get_by_role("alert")).to_contain_text("empty")
     say(chat, "How many <b>orders</b>?")
     expect(chat.get_by_role("group", name="Before it is sent")).to_contain_text("# orders (day, amount)")
-    lab.screenshot(chat, "chat-consent")
+    open_lab.screenshot(chat, "chat-consent")
     press(chat, "Do not send")
     expect(chat.get_by_label("Message")).to_have_value("How many <b>orders</b>?")
     press(chat, "Send")

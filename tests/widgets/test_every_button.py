@@ -64,12 +64,11 @@ TYPED = ["", " ", "0", "3", "-1", "<typed>Who's there?", "SELECT (", "SELECT nam
 def test_any_press_gives_a_page_and_errors_in_words(name, tmp_path, monkeypatch, caplog, no_live_model):
     monkeypatch.chdir(tmp_path)
     widget, chance, pressed = WIDGETS[name](), random.Random(0), []
+    left_out = {"inspect", "stop", "survey", *(["run"] if name == "inspector" else [])}
     for _ in range(120):
         settle(widget)
         page = Page(widget.html)
-        names = sorted(
-            {action for action, _ in page.actions} - {"inspect", "run" * (name == "inspector"), "stop", "survey"}
-        )
+        names = sorted({action for action, _ in page.actions} - left_out)
         action = chance.choices(names, [1 / (1 + pressed.count(each)) ** 2 for each in names])[0]
         fields = {field: chance.choice(values) for field, values in page.fields.items()}
         for field in (field for field in page.fields if len(page.fields[field]) == 1 and "model" not in field):

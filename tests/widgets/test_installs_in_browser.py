@@ -25,7 +25,7 @@ from workbench import *
 assert not any(map(importlib.util.find_spec, ["torch", "transformers", "torch_geometric"]))
 data = wb.load_dataset("teaching")
 example, db = data[3], data.database(data[3].db_id)
-for method in wb.methods.METHODS:
+for method in wb.methods.METHODS.keys() - {"explore"}:
     assert wb.ask(example.question, db, method).source == "recorded"
 assert wb.ask(example.question, db, "standard", "openai:scripted").sql == "SELECT 1"
 assert wb.score(data, [each.sql for each in data])["ts"].all()
@@ -53,13 +53,13 @@ def installed(request, tmp_path, monkeypatch):
     is_light, programs = "light" in request.param, tmp_path / "env/bin"
     subprocess.run([sys.executable, "-m", "venv", programs.parent], check=True)
     pip = [programs / "python", "-m", "pip", "--quiet"]
-    source = f"git+{ROOT.as_uri()}{'#subdirectory=light' * is_light}"
+    source = f"git+{ROOT.as_uri()}{'#subdirectory=light' if is_light else ''}"
     if "wheel" in request.param:
         subprocess.run([*pip, "wheel", "--no-deps", ROOT / "light" if is_light else ROOT], check=True)
         source = next(tmp_path.glob("*.whl"))
     if not is_light:
         subprocess.run([*pip, "install", "torch==2.13.0+cpu"], capture_output=True)  # where it is on offer
-    subprocess.run([*pip, "install", source], check=True)
+    subprocess.run([*pip, "install", "--no-compile", source], check=True)
     return programs
 
 

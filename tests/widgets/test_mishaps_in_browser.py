@@ -31,6 +31,12 @@ class Model:
 
 
 @pytest.fixture
+def lab(open_lab):
+    """Each test ends with a restart, which gives the next one its new kernel."""
+    return open_lab
+
+
+@pytest.fixture
 def shut(lab):
     yield lab.folder / "shut"
     (lab.folder / "shut").unlink(missing_ok=True)

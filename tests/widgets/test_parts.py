@@ -40,4 +40,5 @@ def test_a_picker_gives_back_the_functions_that_it_was_given():
         do(picker, method=key)
         assert picker.value == method
     picker.value = wb.methods.standard
-    assert picker.html.count("<option") == 9 and 'value="standard" selected' in picker.html
+    assert picker.html.count("<option") == len(wb.methods.METHODS) + 3
+    assert 'value="standard" selected' in picker.html

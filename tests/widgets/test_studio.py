@@ -62,7 +62,9 @@ def test_edits_reach_the_prompt_in_their_new_order(studio, model):
     do(studio, step_2="Mine.")
     do(studio, "move", "2 -1")
     do(studio, "continue", "2")  # a step keeps its key when it moves
-    (continued,) = (each.request for each in studio.answer.exchanges if each.purpose == "Answer")
+    (continued,) = (
+        call.request for call in studio.answer.trace.calls if "### Question" in call.request.prompt and not call.purpose
+    )
     assert continued.prompt.endswith("1. List the titles.\nSQL table (column): author (country)\n2. Mine.\n")
 
 
@@ -152,10 +154,10 @@ def test_an_unclear_upload_keeps_its_buttons_and_is_listed_with_saved_questions_
     assert "Which of these is right?" in do(studio, "tab", "History")
 
     later = wb.Studio(model=Scripted())
-    keys = {label: key for key, label in later._shelf.labels.items()}
+    keys = {label: key for key, label in later.shelf.labels.items()}
     assert "Seven?" in do(later, "database", database=keys["books"])
     assert "Which of these is right?" in do(later, "database", database=keys["days.csv"])
-    assert "Schema of days" in do(later, "settle", next(iter(later._databases._unclear.readings)))
+    assert "Schema of days" in do(later, "settle", next(iter(later.databases._unclear.readings)))
 
 
 def test_undo_redo_and_an_edit_after_undo_lose_nothing(studio):
@@ -190,7 +192,7 @@ def test_text_from_anywhere_stays_text(make_database):
     db = make_database(f"""CREATE TABLE "{tag}" ("{tag}" TEXT); INSERT INTO "{tag}" VALUES ('{tag}')""")
     studio = wb.Studio(db, tag, model=Scripted(f'1. {tag}\nSQL table (column): {tag} (y)\nSELECT * FROM "{tag}"'))
     actions = [(name, "") for name in ("ask", "run", "compare", "run_compared", "add_step")] + [("sample_rows", tag)]
-    for action, argument in actions + [("tab", tab) for tab in ("Tree", "Prompt", "Reply", "History", "Python")]:
+    for action, argument in actions + [("tab", tab) for tab in ("Tree", "Trace", "History", "Python")]:
         do(studio, action, argument, evidence=tag)
         assert "<script" not in studio.html and "&lt;script&gt;" in studio.html and not studio.background.error
 
@@ -232,7 +234,7 @@ def test_grounded_shows_what_it_changed(books):
         books, "Who?", method="grounded", model=Scripted("SELECT nope FROM book", "SELECT title FROM book")
     )
     assert "1 change to the model" in do(studio, "ask")
-    assert "validate and retry" in do(studio, "tab", "Reply") and "<del> nope</del><ins> title</ins>" in studio.html
+    assert "validate and retry" in do(studio, "tab", "Trace") and "<del> nope</del><ins> title</ins>" in studio.html
 
 
 def test_traits_are_set_observed_and_linked(books, model):
@@ -306,7 +308,9 @@ def test_an_address_with_a_password_is_never_drawn(studio):
     assert "hunter2" not in str(studio.get_state())
 
 
-@pytest.mark.parametrize("change", [{"schema_format": "create_table"}, {"method": "grounded"}])
+@pytest.mark.parametrize(
+    "change", [{"schema_format": "create_table"}, {"schema_format": "m_schema"}, {"method": "grounded"}]
+)
 def test_a_new_kind_of_data_is_shown_before_it_is_sent(books, server, change):
     studio = wb.Studio(books, "Who is from Chile?", method="standard", model="openai:any")
     start(studio, "ask")
@@ -352,7 +356,7 @@ def test_samples_say_when_they_would_run_live_and_why(no_live_model):
     studio = wb.Studio(model=SMALL_MODEL, method="qdecomp")
     assert "live ·" not in settle(studio)
     text = do(studio, "save", "demonstration", question="Mine?", sql="SELECT name FROM region")
-    assert text.count("live ·") == len(studio._shelf.samples(studio._key)) and "with these demonstrations" in text
+    assert text.count("live ·") == len(studio.shelf.samples(studio.db_key)) and "with these demonstrations" in text
     assert "live ·" not in do(studio, pool="")
     assert "this model has no recorded replies" in do(studio, model="hf:someone/else")
 
@@ -368,14 +372,14 @@ def test_a_download_waits_for_a_yes(books, monkeypatch, no_live_model):
 def test_a_repeated_delete_takes_one_step(studio):
     do(studio, "delete", 0)
     assert "no longer there" in do(studio, "delete", 0) and "List the titles from 2011." in text_of(studio)
-    assert len(studio._steps.value) == 1
+    assert len(studio.step_editor.value) == 1
 
 
 def test_other_actions_leave_an_answer_under_way_alone(studio, model):
     model.gate.clear()
     start(studio, "ask")
     assert "“Asking” is still under way" in start(studio, "compare")
-    assert "still under way" in start(studio, "database", database=studio._shelf.keys[0])
+    assert "still under way" in start(studio, "database", database=studio.shelf.keys[0])
     start(studio, "run", sql="SELECT name FROM author", question="My next question")
     until(lambda: "Ana" in studio.html)
     model.gate.set()

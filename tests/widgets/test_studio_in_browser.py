@@ -19,6 +19,11 @@ RECORDED = (
 )
 
 
+@pytest.fixture
+def lab(open_lab):
+    return open_lab
+
+
 def press(widget, name):
     widget.get_by_role("button", name=name, exact=True).click()
 
@@ -48,6 +53,11 @@ def test_an_edit_of_an_intermediate_step_reaches_the_sql_by_each_button(lab):
     press(studio, "Run SQL")
     expect(studio.get_by_text("Same as the gold")).to_be_visible()
     lab.screenshot(studio, "studio-asked")
+    press(studio, "Prompt and reply")
+    expect(studio.get_by_role("group", name="Prompt", exact=True)).to_be_visible()
+    expect(studio.get_by_role("group", name="Reply", exact=True)).to_contain_text("category = 'camping'")
+    lab.screenshot(studio, "studio-trace")
+    studio.get_by_role("tab", name="Result").click()
 
     reworded = text.input_value().replace("camping", "footwear")
     text.fill(reworded)
@@ -74,33 +84,13 @@ def test_an_edit_of_an_intermediate_step_reaches_the_sql_by_each_button(lab):
 
     press(studio, "Sample rows of region")
     expect(studio.get_by_role("group", name="Sample of region")).to_contain_text("North")
-    for tab, words in [("Prompt", "decompose the question"), ("Reply", "probability"), ("Python", "answer.edit")]:
+    for tab, words in [("Trace", "decompose the question"), ("Python", "answer.edit")]:
         studio.get_by_role("tab", name=tab).click()
         expect(studio.get_by_role("tabpanel")).to_contain_text(words)
     studio.get_by_role("tab", name="History").click()
     expect(studio.get_by_role("tabpanel").locator("ins", has_text="footwear").first).to_be_visible()
     studio.get_by_text("Settings").click()
     lab.screenshot(studio, "studio-history")
-
-
-@pytest.mark.parametrize(
-    ("screen", "field", "shown"), [("Studio", "Question", "Show rows"), ("Chat", "Message", "recorded reply")]
-)
-def test_work_is_back_when_the_cell_is_run_again_after_a_reload_without_saving(lab, screen, field, shown):
-    widget = lab.run_code(f"unsaved{screen}.ipynb", f"import workbench as wb\nwb.{screen}()")
-    if screen == "Studio":
-        widget.get_by_label("Sample question").select_option(label=CAMPING)
-        press(widget, "Ask")
-    else:
-        widget.locator("[data-action=suggested]").first.click()
-    expect(widget).to_contain_text(shown)
-    widget.get_by_label(field, exact=True).fill("Half typed")
-    lab.page.wait_for_timeout(600)  # typing is sent after a pause
-    lab.page.on("dialog", lambda dialog: dialog.accept())
-    widget = lab.run_notebook(f"unsaved{screen}.ipynb")
-    expect(widget).to_contain_text("Your earlier work is back")
-    expect(widget).to_contain_text(shown)
-    expect(widget.get_by_label(field, exact=True)).to_have_value("Half typed")
 
 
 def test_columns_hand_written_sql_and_keyboard(lab):
@@ -111,8 +101,6 @@ def test_columns_hand_written_sql_and_keyboard(lab):
     add.fill("customer.agee")
     add.press("Enter")
     expect(studio.get_by_text("does not exist")).to_be_visible()
-    studio.get_by_role("tab", name="Reply").click()
-    lab.screenshot(studio, "studio-reply")
     press(studio, "use customer.age")
     expect(studio.get_by_role("group", name="Schema").locator(".wb-used", has_text="age")).to_contain_text("1")
 
@@ -177,7 +165,103 @@ def test_a_server_that_refuses_and_then_hangs(lab, server):
     studio.get_by_label("API key").fill("sk-typed-secret")
     lab.reload()
     expect(studio.get_by_label("Server address")).to_have_value(server.url)
-    assert "sk-typed" not in lab.page.content() + (lab.folder / "hangs.ipynb").read_text()
+    assert "sk-typed" not in lab.page.content() + lab.notebook.read_text()
+
+
+def test_a_result_and_an_error_come_into_view_in_a_low_window(lab):
+    studio = lab.run_code("low.ipynb", RECORDED)
+    lab.page.set_viewport_size({"width": 1280, "height": 480})
+    studio.get_by_label("Sample question").select_option(label=CAMPING)
+    press(studio, "Ask")
+    studio.get_by_label("SQL", exact=True).fill("SELECT name FROM region")
+    press(studio, "Run SQL")
+    expect(studio.get_by_role("cell", name="North")).to_be_in_viewport()
+    press(studio, "Explain back")
+    expect(studio.get_by_role("button", name="Run it live")).to_be_in_viewport()
+    press(studio, "Not now")
+    studio.get_by_label("SQL", exact=True).fill("DELETE FROM region")
+    press(studio, "Run SQL")
+    expect(studio.get_by_role("alert")).to_be_in_viewport()
+
+
+PIPELINE = """
+from pathlib import Path
+import workbench as wb
+
+class Model:
+    id = "counted"
+    def complete(self, request, watch):
+        with Path("calls.txt").open("a") as calls:
+            calls.write(request.prompt.split()[0] + " ")
+        while Path("shut").exists():
+            watch.raise_if_stopped()
+            watch.stop.wait(0.02)
+        if request.prompt.startswith("Link"):
+            return wb.Reply("sale")
+        table = "region" if "manager" in request.prompt else "sale"
+        return wb.Reply(f"SELECT {'count(*)' if request.draw else 'name'} FROM {table}", prompt_tokens=90)
+
+def pipeline(task, model):
+    task = wb.methods.link(task, model, model(f"Link {task.question}").text.split())
+    drafts = [model(f"Write {task.schema}", draw=draw).text for draw in (1, 0)]
+    return wb.methods.select(task, model, model.note("drafts", candidates=drafts).candidates)
+
+wb.Studio(question="Name the regions.", gold="SELECT name FROM region", method=pipeline, model=Model())"""
+
+
+def test_a_failure_is_replayed_from_an_edited_stage_and_no_earlier_call_is_made_again(lab):
+    studio = lab.run_code("replay.ipynb", PIPELINE)
+    sql, calls, shut = studio.get_by_label("SQL", exact=True), lab.folder / "calls.txt", lab.folder / "shut"
+    linking, drafts = (studio.get_by_role("group", name=f"Stage {name}") for name in ("linking", "drafts"))
+    press(studio, "Ask")
+    expect(sql).to_have_value("SELECT count(*)\nFROM sale")
+    assert calls.read_text() == "Link Write Write "
+
+    linking.locator("summary").first.click()
+    press(linking, "Edit and replay")
+    linking.get_by_label("sale", exact=True).uncheck()
+    press(linking, "Replay")
+    expect(linking.get_by_role("alert")).to_contain_text("Tick at least one table")
+    linking.get_by_label("region", exact=True).check()
+    lab.screenshot(studio, "studio-linking")
+    shut.touch()
+    press(linking, "Replay")
+    expect(linking.get_by_label("The reply so far")).to_contain_text("Answer")
+    press(linking, "Stop")
+    expect(linking).to_contain_text("Stopped.")
+    shut.unlink()
+    press(linking, "Replay")
+    expect(linking).to_contain_text("1 call reused, 2 new")
+    expect(sql).to_have_value("SELECT count(*)\nFROM region")
+
+    press(studio, "Run the candidates")
+    press(drafts.get_by_role("group", name=re.compile("result B.*right")), "Use this one")
+    expect(drafts).to_contain_text("3 calls reused, 0 new")
+    expect(sql).to_have_value("SELECT name\nFROM region")
+    lab.screenshot(studio, "studio-replay")
+    assert calls.read_text() == "Link Write Write " + "Write " + "Write Write "  # asked, stopped, replayed
+    press(studio, "Undo")
+    expect(sql).to_have_value("SELECT count(*)\nFROM region")
+
+
+def test_work_is_back_when_the_cell_is_run_again_after_a_reload_without_saving(lab):
+    lab.run_code("unsaved.ipynb", "import workbench as wb\ndisplay(wb.Studio(), wb.Chat())")
+    studio, chat = lab.page.locator(".wb-studio"), lab.page.locator(".wb-chat")
+    screens = [(studio, "Question", "Show rows"), (chat, "Message", "recorded reply")]
+    studio.get_by_label("Sample question").select_option(label=CAMPING)
+    press(studio, "Ask")
+    chat.locator("[data-action=suggested]").first.click()
+    for screen, field, shown in screens:
+        expect(screen).to_contain_text(shown)
+        screen.get_by_label(field, exact=True).fill("Half typed")
+    lab.page.wait_for_timeout(600)  # typing is sent after a pause
+    lab.page.once("dialog", lambda dialog: dialog.accept())
+    lab.page.reload()
+    lab.run_code("unsaved.ipynb", "import workbench as wb\ndisplay(wb.Studio(), wb.Chat())")
+    for screen, field, shown in screens:
+        expect(screen).to_contain_text("Your earlier work is back")
+        expect(screen).to_contain_text(shown)
+        expect(screen.get_by_label(field, exact=True)).to_have_value("Half typed")
 
 
 @pytest.fixture
@@ -222,19 +306,3 @@ def test_a_small_live_model_and_then_a_real_server(lab, served, tmp_path):
     press(studio, "Send it")
     expect(studio.get_by_text(f"from openai-completions:{SMALL_MODEL}")).to_be_visible(**slowly)
     expect(studio.get_by_label("SQL", exact=True)).to_have_value(re.compile("SELECT", re.I))
-
-
-def test_a_result_and_an_error_come_into_view_in_a_low_window(lab):
-    studio = lab.run_code("low.ipynb", RECORDED)
-    lab.page.set_viewport_size({"width": 1280, "height": 480})
-    studio.get_by_label("Sample question").select_option(label=CAMPING)
-    press(studio, "Ask")
-    studio.get_by_label("SQL", exact=True).fill("SELECT name FROM region")
-    press(studio, "Run SQL")
-    expect(studio.get_by_role("cell", name="North")).to_be_in_viewport()
-    press(studio, "Explain back")
-    expect(studio.get_by_role("button", name="Run it live")).to_be_in_viewport()
-    press(studio, "Not now")
-    studio.get_by_label("SQL", exact=True).fill("DELETE FROM region")
-    press(studio, "Run SQL")
-    expect(studio.get_by_role("alert")).to_be_in_viewport()
