@@ -36,7 +36,6 @@ def test_an_edit_of_an_intermediate_step_reaches_the_sql_by_each_button(lab):
     studio = lab.run_code("edit.ipynb", "import workbench as wb\nwb.Studio()")
     question, sql = (studio.get_by_label(name, exact=True) for name in ("Question", "SQL"))
     expect(studio.get_by_label("Method", exact=True)).to_be_hidden()
-    lab.screenshot(studio, "studio-empty")
     studio.get_by_label("Sample question").select_option(label=CAMPING)
     expect(question).to_have_value(CAMPING.removesuffix(" (medium)"))
     press(studio, "Ask")
@@ -52,11 +51,10 @@ def test_an_edit_of_an_intermediate_step_reaches_the_sql_by_each_button(lab):
     expect(step.get_by_role("table")).to_contain_text("Trail Tent")
     press(studio, "Run SQL")
     expect(studio.get_by_text("Same as the gold")).to_be_visible()
-    lab.screenshot(studio, "studio-asked")
     press(studio, "Prompt and reply")
-    expect(studio.get_by_role("group", name="Prompt", exact=True)).to_be_visible()
+    expect(studio.get_by_role("group", name="Prompt", exact=True)).to_be_in_viewport()
     expect(studio.get_by_role("group", name="Reply", exact=True)).to_contain_text("category = 'camping'")
-    lab.screenshot(studio, "studio-trace")
+    lab.screenshot(studio.get_by_role("tabpanel"), "studio-trace")
     studio.get_by_role("tab", name="Result").click()
 
     reworded = text.input_value().replace("camping", "footwear")
@@ -64,7 +62,6 @@ def test_an_edit_of_an_intermediate_step_reaches_the_sql_by_each_button(lab):
     expect(studio.get_by_text("Same as the gold")).to_be_hidden()
     press(studio, "Run SQL")
     expect(studio).to_contain_text("older than your edits")
-    lab.screenshot(studio, "studio-stale")
     press(studio, "Not now")
     press(studio, "Ask")
     press(studio, "Keep my steps")
@@ -89,8 +86,6 @@ def test_an_edit_of_an_intermediate_step_reaches_the_sql_by_each_button(lab):
         expect(studio.get_by_role("tabpanel")).to_contain_text(words)
     studio.get_by_role("tab", name="History").click()
     expect(studio.get_by_role("tabpanel").locator("ins", has_text="footwear").first).to_be_visible()
-    studio.get_by_text("Settings").click()
-    lab.screenshot(studio, "studio-history")
 
 
 def test_columns_hand_written_sql_and_keyboard(lab):
@@ -238,7 +233,7 @@ def test_a_failure_is_replayed_from_an_edited_stage_and_no_earlier_call_is_made_
     press(drafts.get_by_role("group", name=re.compile("result B.*right")), "Use this one")
     expect(drafts).to_contain_text("3 calls reused, 0 new")
     expect(sql).to_have_value("SELECT name\nFROM region")
-    lab.screenshot(studio, "studio-replay")
+    lab.screenshot(studio.get_by_role("tabpanel"), "studio-replay")
     assert calls.read_text() == "Link Write Write " + "Write " + "Write Write "  # asked, stopped, replayed
     press(studio, "Undo")
     expect(sql).to_have_value("SELECT count(*)\nFROM region")

@@ -118,7 +118,8 @@ def test_the_tables_chosen_for_grounded_outlast_an_edit_of_the_steps_and_that_ou
     model = Scripted(f"1. List the titles.\nSQL table (column): book (title)\n{TITLES}")
     studio = wb.Studio(books, "List the titles.", model=model)
     do(studio, "ask")
-    assert "the model was shown these 1: book" in edit(studio, "linking", {"author": ""})
+    edit(studio, "linking", {"author": ""})
+    assert studio.answer.tables == ("book",)
     do(studio, "add_column", 0, column_0="book.year")
     do(studio, "apply")
     assert studio.answer.trace[0].tables == ["book"]

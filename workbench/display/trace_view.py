@@ -152,7 +152,8 @@ def cost(calls: Sequence[Call]) -> str:
     tokens = {"in": [each.prompt_tokens for each in replies], "out": [each.completion_tokens for each in replies]}
     known = [f"{sum(filter(None, counts)):,} {way}" for way, counts in tokens.items() if counts and None not in counts]
     seconds = sum(reply.seconds for reply in replies)
-    return " · ".join(filter(None, [known and f"tokens {', '.join(known)}", f"{seconds:.1f} s" if seconds else ""]))
+    parts = [f"tokens {', '.join(known)}" if known else "", f"{seconds:.1f} s" if seconds else ""]
+    return " · ".join(filter(None, parts))
 
 
 def candidates_of(event: Event) -> list[str]:

@@ -23,7 +23,11 @@ class TraceEditor(Section):
     def __init__(self, studio: Workspace) -> None:
         super().__init__(studio)
         self.forms: dict[str, list[FieldForm]] = {}  # those that are open, by their events' keys
+        self.openings = 0  # each draws the trace anew, in view and open at the call that wrote the SQL
         self._viewer = TraceViewer(studio)
+
+    def on_open_trace(self, argument: str) -> None:
+        self.studio.tab, self.openings = "Trace", self.openings + 1
 
     def on_edit_event(self, key: str) -> None:
         fields = editable_fields(self._trace[self._place(key)])
