@@ -72,7 +72,7 @@ def test_a_finding_is_mended_by_its_button(open_lab, server):
     expect(turn).to_contain_text("No row has")
     open_lab.screenshot(chat, "chat-finding")
     press(turn, "Mend it")
-    expect(turn).to_contain_text("FROM region")
+    expect(turn).to_contain_text("JOIN region")
     expect(turn).not_to_contain_text("No row has")
     open_lab.screenshot(chat, "chat-mended")
 

@@ -129,12 +129,13 @@ def test_the_tables_chosen_for_grounded_outlast_an_edit_of_the_steps_and_that_ou
 
 def test_a_tools_result_is_changed_and_the_agent_goes_on_from_it(books):
     model = Scripted(calling("list_tables"), calling("submit", sql=TITLES), calling("submit", sql=NAMES))
-    studio = wb.Studio(books, "Who?", method="explore", model=model)
+    studio = wb.Studio(books, "Who?", method="explore", turns=3, model=model)
     do(studio, "ask")
     assert "1 call reused, 1 new" in edit(studio, "exploring", {"result": "author"})
     assert model.requests[-1].messages[-1]["content"] == "author"
     assert studio.answer.sql == NAMES
     assert "answer.replay('list_tables', result='author')" in do(studio, "tab", "Python")
+    assert "functools.partial(wb.methods.explore, turns=3)" in python_of(studio)
 
 
 def test_an_answer_from_a_stored_run_is_replayed_with_no_call():
