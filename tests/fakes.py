@@ -9,6 +9,7 @@ import workbench as wb
 from workbench.models import Token
 
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+PROMPTING = [name for name in wb.methods.METHODS if name != "explore"]
 
 
 class Scripted:

@@ -10,6 +10,7 @@ import workbench as wb
 from tests.fakes import SMALL_MODEL, Scripted, chat_chunks
 from workbench.captioning.metrics import MetricModels
 from workbench.captioning.refining import refine
+from workbench.methods.transcript import Transcript
 from workbench.metrics.statistics import fleiss_kappa
 from workbench.models import load_model
 
@@ -57,7 +58,8 @@ def test_a_chat_model_is_told_its_task(server):
         chat_chunks("Sure, here it is:\n\n", "**Question:** Who is there?\n\nIt lists names."),
     )
     assert wb.caption("SELECT name FROM t", "openai:any").text == "Who is there?"
-    assert server.bodies[0]["messages"][0]["content"].startswith("Write only the question")
+    roles = [each["role"] for each in server.bodies[0]["messages"]]
+    assert roles == ["system", "user", "assistant", "user", "assistant", "user"]
 
 
 def test_explain_back_is_recorded_for_the_bundled_answers(no_live_model):
@@ -145,13 +147,8 @@ def test_a_query_without_a_usable_reply_is_a_failure_that_resumes(quick_metrics)
 def test_a_review_outside_the_layout_is_asked_for_again_with_the_reason(review, problem):
     first, *later = stages()
     model = Scripted(first, review, *later)
-    assert refine("SELECT 1", model, wb.Watch()).faulted == [True, False, True]
+    assert refine("SELECT 1", Transcript(model, wb.Watch())).faulted == [True, False, True]
     assert model.requests[2].prompt.endswith(f"rejected, because {problem}.\nJSON:")
-
-
-def test_a_set_from_the_loop_of_one_call_still_opens_and_shows_its_copies():
-    frame = wb.CaptionSet("teaching-train-30/caption-set-3b").frame()
-    assert frame["faulted"].isna().all() and frame["copy"].sum() == 29
 
 
 def test_fleiss_kappa_on_the_worked_example_of_its_wikipedia_article():
@@ -165,7 +162,8 @@ def test_ratings_are_kept_for_each_rater_in_a_store_of_the_format_before(private
     run = wb.run_questions(sample=1, model=Scripted("SELECT 1"))
     with closing(sqlite3.connect(private_home / "runs.sqlite")) as store:
         store.executescript(
-            "DROP TABLE rating; ALTER TABLE run DROP name; ALTER TABLE run DROP version; PRAGMA user_version = 2"
+            "DROP TABLE rating; DROP TABLE diagnosis; "
+            "ALTER TABLE run DROP name; ALTER TABLE run DROP version; PRAGMA user_version = 2"
         )
     captions = wb.CaptionSet("teaching-train-30/caption-set-3b")
     first, second, third = (result.index for result in captions.run.results[:3])

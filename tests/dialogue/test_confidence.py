@@ -67,7 +67,7 @@ def test_each_column_up_to_three_counts_the_doubt_again_and_a_follow_up_picks_it
 
 
 def test_doubt_is_carried_past_a_failure_and_a_dropped_filter_until_the_topic_changes(books):
-    chat = talk(books, (TITLES, 0.6), ("SELECT oops", 0.9), (YEARS, 0.9), (NAMES, 0.9), constraints=False)
+    chat = talk(books, (TITLES, 0.6), *[("SELECT oops", 0.9)] * 2, (YEARS, 0.9), (NAMES, 0.9), constraints=False)
     chat.say("Titles?")
     chat.remove_filter(chat.state.filters[0])
     assert [chat.say(text).confidence for text in ("Oops?", "Years?", "Authors?")] == pytest.approx([0, 0.6, 0.9])

@@ -5,8 +5,7 @@ import pytest
 
 import workbench as wb
 from benchmarks.recordings import bundled_answers
-from tests.fakes import Scripted, chat_chunks
-from workbench.methods import METHODS
+from tests.fakes import PROMPTING, Scripted, chat_chunks
 from workbench.models import load_model
 
 QUESTION = "List the titles of books from 2011."
@@ -35,7 +34,7 @@ def test_the_papers_layout(books):
     assert (answer.sql, answer.reply, answer.problems) == (SQL, REPLY, [])
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", PROMPTING)
 @pytest.mark.parametrize("schema_format", ["api_docs", "create_table"])
 @pytest.mark.parametrize("shots", [0, 1, 48])
 def test_every_method_format_and_count(books, method, schema_format, shots):
@@ -78,7 +77,7 @@ def test_continuing_keeps_the_steps_word_for_word(books):
     assert revised.steps == (edited, wb.Step("The rest."))
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", PROMPTING)
 def test_final_steps_leave_no_trace_of_the_question(books, method):
     model = Scripted(REPLY)
     answer = wb.ask(QUESTION, books, method, model)
@@ -95,7 +94,7 @@ def test_a_chat_model_that_restates_the_steps_does_not_change_them(books, server
     answer = wb.ask(QUESTION, books, model="openai:m")
     mine = wb.Step("My own first step.")
     assert answer.revise([mine]).steps == (mine, answer.steps[1])
-    assert server.bodies[-1]["messages"][-1]["content"].endswith("1. My own first step.\n")
+    assert server.bodies[-1]["messages"][-1]["content"].endswith("1. My own first step.")
     assert answer.revise([mine], final=True).steps == (mine,)
 
 
@@ -112,7 +111,7 @@ def test_a_reply_without_steps_or_sql_says_so(books):
         ({"question": "x" * 20_000}, "limit is 10,000"),
         ({"method": "qdecomp+"}, "not a method"),
         ({"schema_format": "ddl"}, "not a schema format"),
-        ({"shots": -1}, "whole number"),
+        ({"shots": -1}, "shots cannot be -1"),
         ({"shots": 49}, "only 48"),
         ({"model": "gpt-4"}, "openai:<name>"),
         ({"method": "qdecomp", "switches": {"values": False}}, "as published"),
@@ -125,7 +124,7 @@ def test_bad_arguments_name_their_cause(books, arguments, cause):
         wb.ask(**{"question": QUESTION, "db": books, "model": Scripted(""), **arguments})
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", PROMPTING)
 def test_every_reply_that_the_notebooks_need_is_recorded(no_live_model, method):
     sources = [answer.source for answer in bundled_answers(method, load_model())]
     assert len(sources) >= 24

@@ -11,7 +11,7 @@ from functools import partial
 import pytest
 
 import workbench as wb
-from tests.fakes import Scripted, chat_chunks
+from tests.fakes import PROMPTING, Scripted, chat_chunks
 from tests.runs import scripted
 from workbench.runs.labels import read_labels, save_label
 from workbench.runs.questions import answer_of, asked_with
@@ -72,7 +72,7 @@ def test_stop_gets_through_a_method_that_catches_everything(books):
         wb.ask("How many?", books, careless, Scripted("SELECT 1"), watch=watch)
 
 
-@pytest.mark.parametrize("name", wb.methods.METHODS)
+@pytest.mark.parametrize("name", PROMPTING)
 def test_ours_can_be_wrapped_and_send_the_same_prompts(name, no_live_model):
     question, db = DATA[0].question, DATA.database(DATA[0].db_id)
     ours = wb.ask(question, db, name, evidence="")

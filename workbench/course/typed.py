@@ -11,6 +11,7 @@ from workbench.course.exercises import UNREADABLE
 from workbench.database import Database
 from workbench.diagnosis import causes
 from workbench.errors import InputError
+from workbench.sql.spans import with_stored_case
 from workbench.sql.text import lex
 
 MAX_CHARACTERS = 20_000
@@ -44,7 +45,8 @@ def plain(answer: Any) -> Any:
 def as_query(answer: Any, db: Database) -> str:
     if not isinstance(answer, str):
         raise Unreadable("Give your query as text, between quotes.")
-    sql = _with_plain_spaces(_within_the_limit(plain(answer)))
+    sql = _without_closing_semicolons(_with_plain_spaces(_within_the_limit(plain(answer))), db)
+    sql = with_stored_case(sql, db.schema.names)  # a student's own server may ignore it
     if error := db.compile_error(sql):
         curly = " It holds curly quotes; SQL needs straight ones." if set(sql) & set("‘’“”") else ""
         raise Unreadable(f"The database refuses this query: {error.rstrip('.')}.{curly}", causes.INVALID_SQL)
@@ -76,6 +78,11 @@ def _within_the_limit(text: str) -> str:
     if len(text) > MAX_CHARACTERS:
         raise Unreadable(f"The answer has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}.")
     return text
+
+
+def _without_closing_semicolons(sql: str, db: Database) -> str:
+    ends = [lexeme.end for lexeme in lex(sql, dialect=db.dialect) if lexeme.kind != "comment" and lexeme.text != ";"]
+    return sql[: ends[-1]] if ends else sql
 
 
 def _with_plain_spaces(sql: str) -> str:

@@ -12,6 +12,7 @@ from workbench.database.copies import Described, copy_of
 from workbench.database.dumps import write_dump
 from workbench.database.engines import Engine
 from workbench.database.engines.sqlite import Sqlite
+from workbench.database.stamps import Stamp, stamp_of
 from workbench.database.tabular.engine import TableCopy
 from workbench.database.tabular.reading import PARQUET_SUFFIXES, TABLE_SUFFIXES, Reading, table_files
 from workbench.errors import DatabaseError
@@ -30,18 +31,14 @@ class Opened(NamedTuple):
     engine: Engine
     described: Described = Described({}, [])
     copied: Callable[[], list[Path]] = list  # lists the files of which the engine has a copy
+    copied_at: Stamp = ()  # theirs from before they were read
 
 
 def open_address(address: str) -> Opened:
-    if not shown(address).startswith("postgresql://"):
-        raise DatabaseError(
-            f"Expected the path of a file that exists, or postgresql://user:password@host/name, got {shown(address)}."
-        )
-    if find_spec("psycopg") is None:
-        raise DatabaseError('PostgreSQL needs psycopg. To add it, run: pip install "psycopg[binary]"')
-    from workbench.database.engines.postgresql import PostgreSql
-
-    return Opened(PostgreSql(address))
+    if (opener := _SERVERS.get(shown(address).partition("://")[0])) is None:
+        forms = " or ".join(f"{scheme}://user:password@host/name" for scheme in _SERVERS)
+        raise DatabaseError(f"Expected the path of a file that exists, or {forms}, got {shown(address)}.")
+    return Opened(opener(address))
 
 
 def open_path(path: Path, reading: Reading) -> Opened:
@@ -72,6 +69,22 @@ def kind_of(path: Path) -> str:
     return "parquet" if start_of(path).startswith(b"PAR1") else "sqlite"
 
 
+def _postgresql(address: str) -> Engine:
+    if find_spec("psycopg") is None:
+        raise DatabaseError('PostgreSQL needs psycopg. To add it, run: pip install "psycopg[binary]"')
+    from workbench.database.engines.postgresql import PostgreSql
+
+    return PostgreSql(address)
+
+
+def _mysql(address: str) -> Engine:
+    if find_spec("pymysql") is None:
+        raise DatabaseError("MySQL and MariaDB need PyMySQL. To add it, run: pip install PyMySQL")
+    from workbench.database.engines.mysql import MySql
+
+    return MySql(address)
+
+
 def _sqlite(path: Path, reading: Reading) -> Opened:
     return Opened(Sqlite(path))
 
@@ -91,8 +104,9 @@ def _parquet(path: Path, reading: Reading) -> Opened:
 
 
 def _dump(path: Path, reading: Reading) -> Opened:
+    before = stamp_of([path])
     file, described = copy_of(path, reading.given(), [path], partial(write_dump, path, reading))
-    return Opened(Sqlite(file), described, lambda: [path])
+    return Opened(Sqlite(file), described, lambda: [path], before)
 
 
 def _tables(path: Path, reading: Reading) -> Opened:
@@ -101,12 +115,14 @@ def _tables(path: Path, reading: Reading) -> Opened:
 
         return write_tables(table_files(path), reading, copy)
 
+    before = stamp_of(table_files(path))
     file, (meanings, notes) = copy_of(path, reading.given(), table_files(path), write)
     if path.is_dir() and any(each.suffix.lower() in PARQUET_SUFFIXES for each in path.iterdir()):
         notes = [*notes, "The Parquet files are left out, as the folder holds table files. Give them their own."]
-    return Opened(TableCopy(file, meanings), Described(meanings, notes), partial(table_files, path))
+    return Opened(TableCopy(file, meanings), Described(meanings, notes), partial(table_files, path), before)
 
 
+_SERVERS = {"postgresql": _postgresql, "mysql": _mysql}
 _OPENERS: dict[str, Callable[[Path, Reading], Opened]] = {
     "sqlite": _sqlite,
     "duckdb": _duckdb,

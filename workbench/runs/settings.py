@@ -2,13 +2,13 @@
 
 import hashlib
 from collections.abc import Mapping
-from numbers import Integral
 from typing import Any
 
+from workbench.arguments import checked
 from workbench.datasets import Dataset
 from workbench.datasets.finding import described
-from workbench.errors import InputError
 from workbench.methods.grounded.switches import changes_in_words
+from workbench.metrics.rules import rule_in
 from workbench.models import Model, Request
 from workbench.models.protocol import speaks_chat
 
@@ -29,15 +29,14 @@ _USUAL = {
 def dataset_settings(dataset: Dataset) -> dict[str, Any]:
     """The settings by which every kind of run names its data."""
     named = {**described(dataset), "databases": dataset.database_fingerprint()}
-    named |= {} if dataset.rule == "spider" else {"rule": dataset.rule}
+    named |= {} if dataset.rule == rule_in({}) else {"rule": dataset.rule}
     covered = len(dataset.runnable)
     return named | ({"covers": [covered, len(dataset)]} if 0 < covered < len(dataset) else {})
 
 
-def sample_settings(sample: object, seed: object) -> dict[str, int]:
-    if not isinstance(sample, Integral | None) or not isinstance(seed, Integral):
-        raise InputError(f"sample and sample_seed are whole numbers, not {sample!r} and {seed!r}.")
-    return {} if sample is None else {"sample": int(sample), "sample_seed": int(seed)}
+def sample_settings(sample: Any, seed: Any) -> dict[str, int]:
+    sample, seed = checked("sample", sample, int | None), checked("sample_seed", seed, int)
+    return {} if sample is None else {"sample": sample, "sample_seed": seed}
 
 
 def model_settings(model: Model) -> dict[str, str]:
@@ -49,7 +48,7 @@ def model_settings(model: Model) -> dict[str, str]:
 
 
 def title_of(settings: Mapping[str, Any]) -> str:
-    model = str(settings.get("model") or settings.get("system") or "").rpartition("/")[2]
+    model = settings.get("shown_as") or str(settings.get("model") or settings.get("system") or "").rpartition("/")[2]
     data = f"{settings.get('dataset', '')} {settings.get('split', '')}".strip()
     unusual = [f"{name} {settings[name]}" for name, usual in _USUAL.items() if settings.get(name, usual) != usual]
     oracle = "with an oracle" if settings.get("oracle") else ""

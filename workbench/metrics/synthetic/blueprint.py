@@ -5,12 +5,14 @@ from collections.abc import Iterable, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from workbench.database import Database, Table
 from workbench.errors import QueryError
 from workbench.metrics.results import Row
-from workbench.sql.dialects import SQLITE
+from workbench.metrics.synthetic.kinds import Kind
+from workbench.sql.columns import Pair
 from workbench.sql.text import lex, quote_name
 
 Content = Mapping[str, list[Row]]  # the rows of each table; one that is left out is empty
@@ -20,6 +22,7 @@ _ROWS_KNOWN = 2_000
 MAX_REAL_ROWS = 10_000
 MAX_OVERLAID_ROWS = 500  # on another engine than SQLite, each query carries the rows in its text
 LONGEST_SAMPLED_VALUE = 200
+_LOOKUP_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
@@ -36,16 +39,18 @@ class Blueprint:
     def __init__(self, db: Database) -> None:
         self.db, self.names = db, db.schema.names
         self.definitions: list[str] = []
+        self.kinds: dict[Pair, Kind] = {}  # as stored. A Profile fills it, and changes only its own copies
+        self._answers: dict[str, list[Row]] = {}
         self.tables: dict[str, Table] = {}  # only the tables and columns that take rows
         self._stored: dict[str, dict[str, list[Any]]] = {}
         self._held: dict[str, list[set[Any]]] = {}
-        if db.dialect == SQLITE:
+        if db.dialect.runs_in_memory:
             self.template = self._template()
         else:
             for table in (table for table in db.schema.tables if not table.is_view):
                 self.tables[table.name] = replace(table, columns=tuple(c for c in table.columns if not c.generated))
         self.links = [link for table in self.tables.values() for link in self._links(table)]
-        if db.dialect != SQLITE:  # which wants a table's parents to be there first
+        if not db.dialect.runs_in_memory:  # such an engine wants a table's parents to be there first
             defined = {table.name: table.definition for table in db.schema.tables}
             self.definitions = [defined[name] for name in self.parents_first([*self.tables, *defined])]
 
@@ -99,6 +104,30 @@ class Blueprint:
 
         return {k.table for k in self.links if types(k.table, k.columns) != types(k.parent, k.parent_columns)}
 
+    def ask(self, sql: str) -> list[Row]:
+        """A query's rows on the real database, fetched once. One that fails has none: it costs only a hint."""
+        if sql not in self._answers:
+            self._answers[sql] = []
+            with suppress(QueryError):
+                self._answers[sql] = self.db.fetch(sql, _LOOKUP_SECONDS).rows
+        return self._answers[sql]
+
+    def pairs(self, table: str) -> list[Pair]:
+        return [(table, column) for column in self.tables[table].column_names]
+
+    @cached_property
+    def hierarchies(self) -> set[Link]:
+        """The keys from a table to itself whose real rows form trees, as employees and their managers do."""
+        found = set()
+        for link in (link for link in self.links if link.table == link.parent):
+            rows = self.ask(f"{self.select_all(link.table)} LIMIT {_ROWS_KNOWN}")
+            above = {pick(row, link.parent_columns): [pick(row, link.columns)] for row in rows}
+            with suppress(CycleError):
+                TopologicalSorter(above).prepare()
+                if any(None in key for [key] in above.values()):
+                    found.add(link)
+        return found
+
     def stored_values(self, table: str) -> dict[str, list[Any]]:
         """For each column, its values other than NULL in the real table's first rows."""
         if table not in self._stored:
@@ -134,7 +163,7 @@ class Blueprint:
     def real_content(self, tables: Iterable[str]) -> Content:
         """The real rows of some tables, as far as they respect the keys. Raises QueryError past MAX_REAL_ROWS."""
         content: dict[str, list[Row]] = {}
-        most = MAX_REAL_ROWS if self.db.dialect == SQLITE else MAX_OVERLAID_ROWS
+        most = MAX_REAL_ROWS if self.db.dialect.runs_in_memory else MAX_OVERLAID_ROWS
         for table in tables:
             content[table] = self.db.fetch(self.select_all(table), max_rows=most - row_count(content)).rows
         for link in self.links:
@@ -149,7 +178,7 @@ class Blueprint:
     def select_all(self, table: str) -> str:
         """In the order of the rows themselves, which can decide a result."""
         columns = ", ".join(map(quote_name, self.tables[table].column_names))
-        return f"SELECT {columns} FROM {quote_name(table)}" + " NOT INDEXED" * (self.db.dialect == SQLITE)
+        return f"SELECT {columns} FROM {quote_name(self.tables[table].name)}{self.db.dialect.stored_order}"
 
     def parents_first(self, tables: Iterable[str]) -> list[str]:
         """These tables and all that their foreign keys lead to, each after its parents as far as cycles allow."""
