@@ -40,7 +40,7 @@ def test_python_examples_run(page, readers_files, monkeypatch, server, no_live_m
     made = []
     monkeypatch.setattr("ipywidgets.Widget._widget_construction_callback", made.append)
     exec(compile(code, page.name, "exec"), {})
-    for widget in (widget for widget in made if hasattr(widget, "background")):
+    for widget in (widget for widget in made if getattr(widget, "background", None)):
         assert widget.background.wait(120) and not widget.background.error
         getattr(widget, "survey", widget.background).stop()
 

@@ -62,7 +62,9 @@ def code_of(function: Function | str, table: Mapping[str, Any] | None = None) ->
         return repr(name_of(function, table))
     if isinstance(function, partial):
         given = [*map(repr, function.args), *(f"{name}={value!r}" for name, value in function.keywords.items())]
-        return f"functools.partial({', '.join([code_of(function.func), *given])})"
+        name = name_of(function.func, table)
+        inner = f"wb.methods.{name}" if name in (table or {}) else code_of(function.func)
+        return f"functools.partial({', '.join([inner, *given])})"
     if file := getattr(function, "__globals__", {}).get(_FILE):
         return repr(f"{file}:{function.__name__}")
     variables = (name for name, value in vars(sys.modules["__main__"]).items() if value is function and name[0] != "_")

@@ -1,8 +1,8 @@
 """An answer: running a method on a task, and editing, revising or replaying what it gave."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from workbench.annotation.demonstrations import Demonstration
@@ -41,6 +41,8 @@ class Answer(Drawable):
     before: "Answer | None" = field(default=None, repr=False, compare=False)  # the answer that this one is an edit of
     unmet: tuple[str, ...] = field(default=(), repr=False)  # where that edit did not reach the SQL
     overrides: tuple[Override, ...] = field(default=(), repr=False, compare=False)  # the edits that it replays
+    # How an answer with edited steps is made again, which is more than running the method on `task`.
+    remake: "Callable[[Transcript], Answer] | None" = field(default=None, repr=False, compare=False)
 
     def __str__(self) -> str:
         return write_steps(self.steps, with_columns=True) + (self.sql or "(no SQL)")
@@ -179,13 +181,16 @@ class Answer(Drawable):
         overrides = overrides_with(self.overrides, self.trace, stage, fields)
         watch = replace(watch or Watch(), known=self.trace.known)
         transcript = Transcript(self.model, watch, self.settings.decoding, overrides)
-        answer = replace(answer_to(self.task, transcript), before=self, overrides=overrides)
+        answer = replace((self.remake or partial(answer_to, self.task))(transcript), before=self)
         if overrides[-1] not in transcript.used:
             return replace(answer, unmet=("The edit was not used: this time the method did not come to that place.",))
         return answer
 
     def _transcript(self, watch: Watch | None, fresh: bool) -> Transcript:
-        return Transcript(self.model, (watch or Watch()).afresh(fresh), self.settings.decoding)
+        """Of a replay's edits, only the choice of tables still holds for other steps."""
+        chosen = (each for each in self.overrides if "tables" in each.fields)
+        kept = [replace(each, fields={"tables": each.fields["tables"]}) for each in chosen]
+        return Transcript(self.model, (watch or Watch()).afresh(fresh), self.settings.decoding, kept)
 
 
 def as_given(task: Task, transcript: Transcript) -> Task:
@@ -206,7 +211,9 @@ def answer_to(task: Task, transcript: Transcript) -> Answer:
         reply = trace.sources(sql)[-1].reply
         if reply.cut_off and sql == extract_sql(reply.text):  # a user's method has read the text alone
             sql = finished_sql(reply)
-    return Answer(task.question, tuple(steps), sql, trace, task, transcript.model, tuple(given.db.schema.names))
+    tables = [given.db.schema.names, *(each.fields["tables"] for each in transcript.used if "tables" in each.fields)]
+    answer = Answer(task.question, tuple(steps), sql, trace, task, transcript.model, tuple(tables[-1]))
+    return replace(answer, overrides=tuple(transcript.overrides))
 
 
 def _edited(before: Answer, given: list[Step | str], upto: int | None, transcript: Transcript) -> Answer:
@@ -245,6 +252,7 @@ def _edited(before: Answer, given: list[Step | str], upto: int | None, transcrip
         sql=draft.sql,
         trace=transcript.trace,
         before=before,
+        remake=partial(_edited, before, given, upto),
         unmet=(*edit.problems, *(f"The edit did not reach the SQL: {each}." for each in complaints)),
     )
 
