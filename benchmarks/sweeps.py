@@ -28,7 +28,7 @@ class Scripted(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        question = body["messages"][0]["content"].rpartition("### Question: ")[2].rpartition(" (")[0]
+        question = body["messages"][-1]["content"].rpartition("### Question: ")[2].rpartition(" (")[0]
         time.sleep(SECONDS)
         chunk = {"choices": [{"index": 0, "delta": {"content": self.server.golds[question]}, "finish_reason": "stop"}]}
         fails = self.chance.random() < FAILING

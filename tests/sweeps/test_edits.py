@@ -1,11 +1,14 @@
 import json
+import runpy
+from pathlib import Path
 
 import pytest
 
 import workbench as wb
 from tests.fakes import Scripted
-from workbench.sweeps.step_edits import edits_of
 
+BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
+edits_of = runpy.run_path(str(BENCHMARKS / "obedience.py"))["edits_of"]
 DATA = wb.load_dataset("teaching")
 SCHOOL = DATA.database("language_school")
 NAMES = "SELECT name FROM student"
@@ -75,15 +78,39 @@ def test_the_experiment_keeps_the_first_answers_verdict_and_counts_what_was_obey
     model = Scripted(
         first, example.sql, example.sql, example.sql.replace("France", "Germany"), "SELECT name FROM teacher"
     )
-    sweep = wb.Sweep(tmp_path / "one.json", kind="edits", method="qdecomp", model=model).run()
-    row = sweep.table().iloc[0]
-    assert [row[name] for name in ("reword, and continue", "reword, and write SQL", "delete, and write SQL")] == [
-        0,
-        100,
-        100,
-    ]
+    kind = f"{BENCHMARKS}/obedience.py:edits"
+    (run,) = wb.Sweep(tmp_path / "one.json", kind=kind, method="qdecomp", model=model).run().runs()
+    (result,) = run.results
+    assert [edit["obeyed"] for edit in result.details["edits"]] == [False, True, True]
     assert "France" not in model.requests[1].prompt
-    (result,) = sweep.runs()[0].results
-    assert (result.verdicts["ex"], result.calls) == (1, 5) and wb.plot_sweep(sweep)._repr_png_()
-    with pytest.raises(wb.WorkbenchError, match="no steps"):
-        wb.Sweep(kind="edits", method="standard", model=model).run()
+    assert (result.verdicts["ex"], result.calls) == (1, 5)
+    assert (run.kind, run.settings.get("oracle")) == ("edits", None)
+
+
+def test_the_oracle_replaces_the_first_wrong_annotation_and_touches_no_right_answer(tmp_path):
+    (tmp_path / "two.json").write_text(
+        json.dumps([{"question": e.question, "query": e.sql, "database": e.db_id} for e in (DATA[0], DATA[16])])
+    )
+    steps = "1. List the names of the students.\nSQL table (column): student (name)\n"
+    steps += "2. List the names of the students who live in Leeds.\n"
+    wrong = f"{steps}SQL table (column): teacher (country)\n3. All.\nSQL table (column): student (age)\nSELECT 1"
+    model, kind = Scripted(DATA[0].sql, wrong, DATA[16].sql), f"{BENCHMARKS}/corrections.py:corrections"
+    sweep = wb.Sweep(tmp_path / "two.json", kind=kind, method="qdecomp_intercol", model=model)
+    (run,) = sweep.run().runs()
+    assert model.requests[2].prompt.endswith(f"{steps}SQL table (column): student (city)\n")
+    assert run.frame()[["ex_before", "ex", "calls"]].to_numpy().tolist() == [[1, 1, 1], [0, 1, 2]]
+    assert "oracle" in run.title
+    assert sweep.run().runs()[0].id == run.id
+    assert len(model.requests) == 3
+
+
+def test_a_follow_up_that_returns_something_else_is_told_what_to_return():
+    with pytest.raises(wb.WorkbenchError, match="a list of answers and a dict"):
+        wb.Sweep(kind=lambda answer, watch: answer, method="standard", sample=1, model=Scripted(NAMES)).run()
+
+
+@pytest.mark.parametrize(
+    ("name", "column"), [("spider-100/oracle", "ex_before"), ("spider-40/grounded-edits-3b", "edits")]
+)
+def test_shipped_runs_of_both_kinds_open(name, column):
+    assert wb.load_run(name).frame()[column].notna().all()

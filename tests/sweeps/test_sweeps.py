@@ -1,4 +1,3 @@
-import json
 import os
 import shutil
 import signal
@@ -16,6 +15,10 @@ from tests.runs.scripted import DATA, Scripted
 from workbench.models import SMALL_MODEL
 
 POOL = {example.question: example.hardness for example in wb.load_dataset("teaching", "train")}
+
+
+def refuse(index):
+    raise wb.ModelError("The server is asleep.")
 
 
 @pytest.mark.parametrize(
@@ -60,6 +63,19 @@ def test_the_budget_is_kept_and_a_second_call_goes_on():
     assert all(run.complete for run in sweep.run(4).runs())
 
 
+def test_a_budget_below_one_example_says_so():
+    notices = []
+    sweep = wb.Sweep(model=Scripted(), sample=2).run(token_budget=10, watch=wb.Watch(on_notice=notices.append))
+    assert notices[0].startswith("The token budget of 10 is too small: one example needs about")
+    assert notices[0] in repr(sweep)
+
+
+def test_a_sweep_whose_every_call_fails_says_why():
+    sweep = wb.Sweep(model=Scripted(refuse), sample=2).run()
+    assert "Every call failed, so there is no result. The server is asleep." in repr(sweep)
+    assert "The server is asleep." in repr(sweep.table())
+
+
 def test_calls_keep_to_their_rate():
     times = []
     wb.Sweep(model=Scripted(lambda index: times.append(time.monotonic())), sample=6).run(6, calls_per_minute=300)
@@ -99,7 +115,7 @@ def test_a_dask_cluster_finishes_a_sweep_and_its_scoring_though_a_worker_is_kill
         def respond(body):
             if len(server.bodies) > 8 and first_time.acquire(blocking=False):
                 os.kill(pids[0], signal.SIGKILL)
-            question = body["messages"][0]["content"].rpartition("### Question: ")[2].strip()
+            question = body["messages"][-1]["content"].rpartition("### Question: ")[2].strip()
             return 200, chat_chunks(next(example.sql for example in DATA if example.question == question))
 
         server.respond = respond
@@ -121,28 +137,6 @@ def test_a_model_that_cannot_travel_is_refused():
     model = Scripted(threading.Lock())
     with ThreadPoolExecutor() as executor, pytest.raises(wb.WorkbenchError, match="another process"):
         wb.Sweep(model=model).run(executor=executor)
-
-
-def test_the_oracle_replaces_the_first_wrong_annotation_and_touches_no_right_answer(tmp_path):
-    (tmp_path / "two.json").write_text(
-        json.dumps([{"question": e.question, "query": e.sql, "database": e.db_id} for e in (DATA[0], DATA[16])])
-    )
-    steps = "1. List the names of the students.\nSQL table (column): student (name)\n"
-    steps += "2. List the names of the students who live in Leeds.\n"
-    wrong = f"{steps}SQL table (column): teacher (country)\n3. All.\nSQL table (column): student (age)\nSELECT 1"
-    model = InTurn(DATA[0].sql, wrong, DATA[16].sql)
-    sweep = wb.Sweep(tmp_path / "two.json", kind="corrections", model=model).run()
-    assert len(model.requests) == 3 and model.requests[2].prompt.endswith(
-        f"{steps}SQL table (column): student (city)\n"
-    )
-    assert sweep.table().iloc[0][["wrong", "edited", "fixed", "ex before", "ex with the oracle"]].tolist() == [
-        1,
-        1,
-        1,
-        50,
-        100,
-    ]
-    assert "oracle" in sweep.runs()[0].title
 
 
 def test_shipped_results_show_without_their_data_beside_the_published_figures():

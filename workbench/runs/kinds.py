@@ -1,4 +1,4 @@
-"""What a sweep needs to know about a kind of experiment. A new kind is a `Kind` and a line in `cells.KINDS`."""
+"""What a sweep needs to know about a kind of experiment. A new one is a `Kind`, listed in `sweeps/cells.py`."""
 
 import inspect
 from collections.abc import Callable, Mapping

@@ -31,7 +31,7 @@ class Budget:
         self._booked = 0.0
         self._changed = threading.Condition()
         self.tokens_spent = 0
-        self.is_spent = False
+        self.refusal = ""  # why it lets no more examples start
 
     def expect(self, calls: float, tokens: float) -> None:
         """What an example of the next run will cost, until its own have been seen."""
@@ -54,8 +54,8 @@ class Budget:
                 watch.raise_if_stopped()
                 is_over = self._budget and self.tokens_spent + self._booked + self._expected[1] > self._budget
                 if is_over and self._booked < 1:
-                    self.is_spent = True
-                    raise Stopped("The token budget is spent.")
+                    self.refusal = self._refusal()
+                    raise Stopped(self.refusal)
                 wait = max(self._free_from) - time.monotonic()
                 if not is_over and wait <= 0:
                     break
@@ -64,6 +64,14 @@ class Budget:
             self._booked += self._expected[1]
             self._delay(self._expected)
             return self._expected
+
+    def _refusal(self) -> str:
+        needed = self._expected[1]
+        if needed > (self._budget or 0):
+            return (
+                f"The token budget of {self._budget:,} is too small: one example needs about {needed:,.0f}. Raise it."
+            )
+        return f"The token budget is spent ({self.tokens_spent:,} of {self._budget:,}). Run again to go on."
 
     def _settle(self, booking: tuple[float, float], used: tuple[float, float]) -> None:
         with self._changed:

@@ -1,19 +1,16 @@
-"""One combination of a sweep's settings, and the run that answers it."""
+"""One combination of a sweep's settings, and how to tell the runs that answer it."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
-from pathlib import Path
+from functools import cached_property
 from typing import Any
 
 from workbench.captioning.experiment import CAPTIONS
-from workbench.database import Database
-from workbench.datasets import Dataset, load_dataset
+from workbench.datasets import Dataset
 from workbench.datasets.finding import described
-from workbench.datasets.load import file_of
 from workbench.dialogue.experiment import DIALOGUES
-from workbench.errors import DatasetError, check_choice
+from workbench.errors import DatasetError
+from workbench.functions import Function, name_of, resolved
 from workbench.metrics.measures import Metric
 from workbench.models import Model, load_model
 from workbench.runs.identity import identity
@@ -24,12 +21,12 @@ from workbench.runs.questions import QUESTIONS
 from workbench.runs.run import Run
 from workbench.runs.runner import Experiment
 from workbench.runs.settings import model_settings, sample_settings
-from workbench.sweeps.corrections import CORRECTIONS
-from workbench.sweeps.obedience import EDITS
+from workbench.sweeps.follow_ups import follow_up
+from workbench.sweeps.sources import Source
 
-KINDS = {each.kind: each for each in (QUESTIONS, CORRECTIONS, EDITS, CAPTIONS, DIALOGUES)}
+KINDS = {each.kind: each for each in (QUESTIONS, CAPTIONS, DIALOGUES)}
 # What a stored run says about its data, beside the settings that it was asked with.
-_DESCRIBING = (
+_ABOUT_THE_DATA = (
     "dataset",
     "split",
     "fingerprint",
@@ -44,75 +41,81 @@ _DESCRIBING = (
     "made_with",
 )
 
-# A name or a path, a split, the database of own questions that name none, and how the file is read, as JSON.
-Place = tuple[str, str, Database | None, str]
-
 
 @dataclass(frozen=True)
 class Cell:
-    """Data sets are held by name or path, so that a cell can be shown without them and sent to another process."""
-
-    kind: str
-    dataset: str
-    split: str
+    kind: Function | str
+    source: Source
     sample: int | None
     sample_seed: int
     model: Model | str | None
-    settings: Keywords
-    pool: Place | None = None
-    given_db: Database | None = None
-    reading: str = "{}"
+    settings: Keywords  # as they were given, with any keywords of the method
+    pool: Source | None = None
     metrics: tuple[Metric | str, ...] = ()
+    # For a row that was added in the sweep runner, what was typed there.
+    typed: Mapping[str, str] | None = field(default=None, compare=False, repr=False)
     # A user's function may have changed since a run was stored, so only a run that this cell has started answers it.
     started: list[Run] = field(default_factory=list, compare=False, repr=False)
 
     def __post_init__(self) -> None:
-        check_choice("kind of experiment", self.kind, KINDS)
         self.named  # noqa: B018  (checks the settings)
 
     @property
     def about(self) -> Kind:
-        return KINDS[self.kind]
+        found = resolved(self.kind, "kind of experiment", KINDS)
+        return found if isinstance(found, Kind) else follow_up(found, name_of(found, KINDS))
+
+    @cached_property
+    def keywords(self) -> dict[str, Any]:
+        """The settings that go to the method's function."""
+        return {name: value for name, value in self.settings.items() if name not in self.about.defaults}
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The settings as the experiment takes them."""
+        return {**self._bound, "pool": self.pool.open()} if self.pool else dict(self._bound)
 
     @cached_property
     def named(self) -> dict[str, Any]:
+        """The settings as a run stores them."""
         sample, model = sample_settings(self.sample, self.sample_seed), model_settings(load_model(self.model))
-        return {**sample, **model, **self.about.named(self.settings), **metric_settings(self.metrics)}
+        return {**sample, **model, **self.about.named(self._bound), **metric_settings(self.metrics)}
 
     @cached_property
     def described(self) -> dict[str, Any]:
-        """Every setting as a plain value, for a table."""
-        data = self.data if self.is_present else None
-        own = {name: self.named.get(name, value) for name, value in self.about.completed(self.settings).items()}
-        pool = {"pool": self._pool.get("dataset")} if "pool" in own else {}
-        shown = {"dataset": data.name if data else self.dataset, "split": self.split, "sample": self.sample}
+        """Every setting but the method's keywords as a plain value, for a table."""
+        given = {name: value for name, value in self.settings.items() if name not in self.keywords}
+        named = self.about.named(given)
+        plain = {name: named.get(name, value) for name, value in self.about.completed(given).items()}
+        if "pool" in plain:
+            plain["pool"] = self._pool.get("dataset")
         return {
-            **shown,
+            "dataset": self.data.name if self.is_present else self.source.name,
+            "split": self.source.split,
+            "sample": self.sample,
             "sample_seed": self.sample_seed,
             "model": self.named["model"],
-            **own,
-            **pool,
-            "code": self.described_functions,
+            **plain,
         }
+
+    @cached_property
+    def functions(self) -> dict[str, Function]:
+        """The user's functions among its settings, by their role."""
+        return self.about.functions(self._bound)
 
     @property
     def has_users_functions(self) -> bool:
-        return bool(self.about.functions(self.settings) or users_metrics(self.metrics))
-
-    @property
-    def key(self) -> str:
-        """The same for cells that ask for the same run."""
-        named = sorted(self.named.items())
-        return repr((self.dataset, self.split, self.pool, named, self.described_functions))
+        return bool(self.functions or users_metrics(self.metrics))
 
     @cached_property
-    def described_functions(self) -> str:
-        """Tells apart the user's functions that share a name."""
-        return repr([*self.about.functions(self.settings).values(), *users_metrics(self.metrics).values()])
+    def key(self) -> str:
+        """The same for cells that ask for the same run, within one process."""
+        functions = [*self.functions.values(), *users_metrics(self.metrics).values()]
+        return repr((self.source, self.pool, sorted(self.named.items()), functions))
 
     @property
     def data(self) -> Dataset:
-        return _opened(self.dataset, self.split, self.given_db, self.reading)
+        return self.source.open()
 
     @cached_property
     def is_present(self) -> bool:
@@ -121,26 +124,25 @@ class Cell:
         except DatasetError:
             return False
 
-    @property
-    def options(self) -> dict[str, Any]:
-        return {**self.settings, **({"pool": _opened(*self.pool)} if self.pool else {})}
-
     def experiment(self) -> Experiment:
         return self.about.experiment(self.data, self.sample, self.sample_seed, load_model(self.model), self.options)
 
     def is_answered_by(self, run: Listed) -> bool:
         """A run of one's own must be up to date. One that ships is shown as it was measured."""
-        return run.kind == self.kind and self._asks_for(run.settings) and (run.is_shipped or self._is_now(run.settings))
+        if not self._asks_for(run.settings) or run.kind != self.about.kind:
+            return False
+        return run.is_shipped or self._is_up_to_date(run.settings)
 
-    def _is_now(self, settings: Mapping[str, Any]) -> bool:
-        return not self.is_present or (
-            ("databases" not in settings or settings["databases"] == self.data.database_fingerprint())
-            and settings.get("made_with", {}) == self.about.made_with(self.data, self.settings)
-        )
+    def _is_up_to_date(self, settings: Mapping[str, Any]) -> bool:
+        if not self.is_present:
+            return True
+        if "databases" in settings and settings["databases"] != self.data.database_fingerprint():
+            return False
+        return settings.get("made_with", {}) == self.about.made_with(self.data, self._bound)
 
     def _asks_for(self, settings: Mapping[str, Any]) -> bool:
         # The name of a model's folder that is not here stands for the one that a shared result was made with.
-        ignored = {*_DESCRIBING, "model_origin"} - self.named.keys()
+        ignored = {*_ABOUT_THE_DATA, "model_origin"} - self.named.keys()
         if identity(settings, *ignored) != identity(self.named):
             return False
         if "pool" in settings:
@@ -149,22 +151,18 @@ class Cell:
                 return False
         if self.is_present:
             return settings["fingerprint"] == self.data.fingerprint
-        return (settings["dataset"], settings["split"]) == (self.dataset, self.split)
+        return (settings["dataset"], settings["split"]) == (self.source.name, self.source.split)
+
+    @cached_property
+    def _bound(self) -> Keywords:
+        return self.about.bound(self.settings)
 
     @cached_property
     def _pool(self) -> dict[str, Any]:
         """As much as is known of the pool that was given."""
+        if self.pool is None:
+            return {}
         try:
-            return described(_opened(*self.pool)) if self.pool else {}
+            return described(self.pool.open())
         except DatasetError:
-            return {"dataset": self.pool[0]} if self.pool else {}
-
-
-def _opened(place: str, split: str, db: Database | None, reading: str) -> Dataset:
-    path = file_of(place, split)
-    return _read(path, split, db, reading, path.stat().st_mtime_ns)
-
-
-@lru_cache(maxsize=16)
-def _read(path: Path, split: str, db: Database | None, reading: str, changed: int) -> Dataset:
-    return load_dataset(path, split, db=db, **json.loads(reading))
+            return {"dataset": self.pool.name}

@@ -40,7 +40,9 @@ class Estimate:
         if not self.examples:
             return "Nothing is left to run."
         hours, minutes = divmod(round(self.seconds / 60), 60)
-        time = f"{hours:,} h {minutes} min" if hours else f"{minutes} min" if minutes else "under a minute"
+        time = f"{hours:,} h {minutes} min" if hours else f"{minutes} min"
+        if not (hours or minutes):
+            time = "under a minute"
         basis = "at the pace of earlier runs" if self.is_timed else "a guess, as this model has not been timed"
         return (
             f"{self.examples:,} examples: about {self.calls:,.0f} calls, {self.prompt_tokens:,.0f} prompt tokens and "
@@ -58,7 +60,7 @@ def estimate(cell: Cell, done: int, earlier: Sequence[Run], workers: int) -> Est
     prompt = mean(len(cell.about.first_prompt(cell.data, each, options)) for each in written) / CHARACTERS_PER_TOKEN
 
     method, model = cell.named.get("method"), cell.named["model"]
-    alike = [run for run in earlier if run.kind == cell.kind and run.settings.get("method") == method]
+    alike = [run for run in earlier if run.kind == cell.about.kind and run.settings.get("method") == method]
     own = [run for run in alike if run.settings.get("model") == model]
     measured = _counted(own) or _counted(alike)
     calls = mean(result.calls for result in measured) if measured else 1

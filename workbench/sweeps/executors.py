@@ -11,13 +11,12 @@ from functools import lru_cache
 import cloudpickle
 
 from workbench.errors import InputError, ModelError
-from workbench.functions import resolved
 from workbench.models import Watch
 from workbench.runs.result import Result
 from workbench.runs.runner import Experiment
 from workbench.sweeps.cells import Cell
 
-# How long an example that is under way at Stop is waited for. It has been paid for.
+# After Stop, how long to wait for an example that has started. It has been paid for.
 _SECONDS_TO_FINISH = 10
 
 
@@ -33,11 +32,11 @@ def on_executor(cell: Cell, experiment: Experiment, executor: Executor) -> Exper
         try:
             # Dask answers a repeated call from memory, errors included, so each attempt is made to look new.
             future = executor.submit(_solve, packed, index, earlier, watch.fresh, uuid.uuid4().hex)
-            going_at = time.monotonic()
+            stopped_at = time.monotonic()
             while not wait([future], timeout=0.1).done:
                 if not watch.stop.is_set():
-                    going_at = time.monotonic()
-                elif time.monotonic() - going_at > _SECONDS_TO_FINISH:
+                    stopped_at = time.monotonic()
+                elif time.monotonic() - stopped_at > _SECONDS_TO_FINISH:
                     future.cancel()
                     watch.raise_if_stopped()
             return future.result()
@@ -49,13 +48,9 @@ def on_executor(cell: Cell, experiment: Experiment, executor: Executor) -> Exper
 
 def _portable(cell: Cell) -> Cell:
     """A worker may lack the file that `file.py:function` names, so it gets the function. Metrics are taken here."""
-    files = {name: value for name, value in cell.settings.items() if isinstance(value, str) and ".py:" in value}
-    return replace(
-        cell,
-        settings={**cell.settings, **{name: resolved(files[name], name, {}) for name in files}},
-        metrics=(),
-        started=[],
-    )
+    files = {role: function for role, function in cell.functions.items() if isinstance(cell.settings.get(role), str)}
+    kind = cell.functions.get("kind", cell.kind)
+    return replace(cell, kind=kind, settings={**cell.settings, **files}, metrics=(), started=[])
 
 
 def _solve(packed: bytes, index: int, earlier: Sequence[Result], fresh: bool, attempt: str) -> Result:

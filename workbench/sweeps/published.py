@@ -14,5 +14,5 @@ def published(name: str) -> pd.DataFrame:
     tables = json.loads((shipped("data") / "metrics" / "published.json").read_bytes())["tables"]
     check_choice("published table", name, tables)
     table = Table(tables[name]["rows"], columns=tables[name]["columns"])
-    table.attrs["source"] = tables[name]["source"]
+    table.attrs = {"source": tables[name]["source"], "caption": f"Published: {tables[name]['source']}"}
     return table

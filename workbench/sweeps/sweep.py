@@ -7,17 +7,14 @@
 import copy
 import json
 import math
-import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from itertools import product
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from workbench.datasets import Dataset
-from workbench.datasets.catalog import BENCHMARKS
 from workbench.errors import InputError
+from workbench.functions import Function
 from workbench.metrics.measures import Metrics
 from workbench.metrics.measures import listed as listed_metrics
 from workbench.metrics.slices import By
@@ -28,9 +25,11 @@ from workbench.runs.result import Result
 from workbench.runs.run import Run
 from workbench.runs.runner import Experiment, Progress
 from workbench.sweeps.budget import Budget
-from workbench.sweeps.cells import KINDS, Cell, Place
+from workbench.sweeps.cells import Cell
 from workbench.sweeps.estimates import Estimate, estimate
 from workbench.sweeps.executors import on_executor
+from workbench.sweeps.failures import failures_in_words
+from workbench.sweeps.sources import Data, Source
 from workbench.sweeps.table import tabulate
 
 if TYPE_CHECKING:
@@ -41,22 +40,20 @@ MAX_CELLS = 10_000
 FULL_PROTOCOL = {"sample": None, "seed": range(5), "pool": "spider"}
 _EARLIER_RUNS_CONSULTED = 4
 
-Data = Dataset | str | os.PathLike[str]
-
 
 class Sweep:
     """Give any setting as a list, a tuple or a range to vary it. Sweeps of one `kind` can be added together.
 
-    `kind` is `questions` (the settings of `wb.ask`), `corrections` (the same, with an oracle's edit), `edits` (the
-    same, with a step reworded or deleted), `captions` or `dialogues`. With `shipped`, results that come with
-    the workbench count as done. Each of `metrics` adds a column.
+    `kind` is `questions` (the settings of `wb.ask`), `captions`, `dialogues`, or a function that follows up each
+    answer. A setting that `wb.ask` does not know goes to the method as a keyword. With `shipped`, results that come
+    with the workbench count as done. Each of `metrics` adds a column.
     """
 
     def __init__(
         self,
         dataset: Data | list[Data] = "teaching",
         *,
-        kind: str = "questions",
+        kind: Function | str = "questions",
         full_protocol: bool = False,
         shipped: bool = True,
         metrics: Metrics | None = None,
@@ -66,10 +63,11 @@ class Sweep:
         axes = {name: _values(name, value) for name, value in {"dataset": dataset, **settings}.items()}
         if (count := math.prod(map(len, axes.values()))) > MAX_CELLS:
             raise InputError(f"The sweep has {count:,} combinations; the limit is {MAX_CELLS:,}.")
-        self.kind, self.shipped = kind, shipped
         self.parts: tuple[Sweep, ...] = ()  # the two that were added together to make it
         combinations = (dict(zip(axes, each, strict=True)) for each in product(*axes.values()))
         self.cells = _distinct(_cell(kind, metrics, **each) for each in combinations)
+        self.kind, self.shipped = self.cells[0].about.kind, shipped
+        self.shortfall = ""  # why the last `run` left examples undone
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -82,22 +80,27 @@ class Sweep:
         return both
 
     def __repr__(self) -> str:
-        return (
-            f"<Sweep of {self.kind}: {sum(bool(run and run.complete) for run in self.runs())} of {len(self)} runs done>"
-        )
+        done = sum(bool(run and run.complete) for run in self.runs())
+        return f"<Sweep of {self.kind}: {done} of {len(self)} runs done>\n{self.shortfall}".rstrip()
 
     def of(self, cells: Iterable[Cell]) -> "Sweep":
         other = copy.copy(self)
-        other.cells, other.parts = _distinct(cells), ()
+        other.cells, other.parts, other.shortfall = _distinct(cells), (), ""
         return other
 
-    def runs(self) -> list[Run | None]:
-        """For each cell its run, finished or not, or None. A finished one of your own comes before a shipped one."""
+    def runs(self, *, recheck: bool = True) -> list[Run | None]:
+        """For each cell its run, finished or not, or None. A finished one of your own comes before a shipped one.
+
+        A cell with a function of yours has a run once this sweep has run it. `recheck=False` gives a stored one too.
+        """
         listed = listed_runs(self.shipped)
-        return [_best_run(cell, listed) for cell in self.cells]
+        return [_best_run(cell, listed, recheck) for cell in self.cells]
 
     def table(self, view: str | None = None, *, by: By | None = None) -> "pd.DataFrame":
-        """The results so far. Each kind has its views; an unknown name lists them. `by` slices as in `summarize`."""
+        """The results so far. Each kind has its views; an unknown name lists them. `by` slices as in `summarize`.
+
+        The table's `to_latex()` and `to_markdown()` give it for a paper, with intervals and marks for significance.
+        """
         return tabulate(self.cells, self.runs(), view, by)
 
     def estimate(self, workers: int = 1) -> Estimate:
@@ -123,22 +126,25 @@ class Sweep:
         example, with the stored replies, unless `recheck=False`.
         """
         self.cells = [replace(cell) for cell in self.cells]  # their functions or templates may have changed
-        limits, watch = Budget(token_budget, calls_per_minute, tokens_per_minute), watch or Watch()
+        self.shortfall = ""
+        budget, watch = Budget(token_budget, calls_per_minute, tokens_per_minute), watch or Watch()
         # Every cell is set up first, so that a missing database is found before hours are spent.
         left = [(cell, cell.experiment(), cost) for cell, cost in self._left(workers or 1, fresh, recheck)]
-        finished, failed, total = 0, 0, sum(len(chain) for _, experiment, _ in left for chain in experiment.chains)
+        total = sum(len(chain) for _, experiment, _ in left for chain in experiment.chains)
+        runs: list[Run] = []
 
         def report(progress: Progress) -> None:
             if on_progress:
-                on_progress(Progress(finished + progress.done, failed + progress.failed, total))
+                done, failed = sum(len(run.results) for run in runs), sum(len(run.failures) for run in runs)
+                on_progress(Progress(done + progress.done, failed + progress.failed, total))
 
         for cell, experiment, cost in left:
-            if watch.stop.is_set() or limits.is_spent:
+            if watch.stop.is_set() or budget.refusal:
                 break
-            limits.expect(cost.calls / max(1, cost.examples), cost.tokens / max(1, cost.examples))
+            budget.expect(cost.calls / max(1, cost.examples), cost.tokens / max(1, cost.examples))
             placed = on_executor(cell, experiment, executor) if executor else experiment
             run = launch(
-                _within(limits, placed),
+                _within(budget, placed),
                 cell.data,
                 workers,
                 watch,
@@ -149,11 +155,10 @@ class Sweep:
                 shipped=self.shipped,
             )
             cell.started[:] = [run]
-            finished, failed = finished + len(run.results), failed + len(run.failures)
-        if limits.is_spent:
-            watch.on_notice(
-                f"The token budget is spent ({limits.tokens_spent:,} of {token_budget:,}). Run again to go on."
-            )
+            runs.append(run)
+        self.shortfall = f"{failures_in_words(runs)} {budget.refusal}".strip()
+        if budget.refusal:
+            watch.on_notice(budget.refusal)
         return self
 
     def _left(self, workers: int, fresh: bool = False, recheck: bool = False) -> list[tuple[Cell, Estimate]]:
@@ -168,17 +173,18 @@ class Sweep:
 def read_values(text: str) -> list[Any]:
     """A setting's values as someone types them.
 
-    >>> read_values("0, 1, cot, 0.5, false")
-    [0, 1, 'cot', 0.5, False]
+    >>> read_values("0, 1, cot, 0.5, false, True")
+    [0, 1, 'cot', 0.5, False, True]
     """
+    return [read_value(word.strip()) for word in text.split(",") if word.strip()]
 
-    def value(word: str) -> Any:
-        try:
-            return json.loads(word)
-        except ValueError:
-            return word
 
-    return [value(word.strip()) for word in text.split(",") if word.strip()]
+def read_value(word: str) -> Any:
+    """JSON, one of Python's three constants, or else the word itself."""
+    try:
+        return json.loads(word)
+    except ValueError:
+        return {"True": True, "False": False, "None": None}.get(word, word)
 
 
 def _values(name: str, value: Any) -> Sequence[Any]:
@@ -189,7 +195,7 @@ def _values(name: str, value: Any) -> Sequence[Any]:
 
 
 def _cell(
-    kind: str,
+    kind: Function | str,
     metrics: Metrics | None,
     /,
     dataset: Data,
@@ -200,42 +206,20 @@ def _cell(
     pool: Data | None = None,
     **settings: Any,
 ) -> Cell:
-    place, split, given_db, reading = _place(dataset, split)
-    pool_place = _place(pool, "train") if pool else None
-    return Cell(
-        kind,
-        place,
-        split,
-        sample,
-        sample_seed,
-        model,
-        KINDS[kind].bound(settings) if kind in KINDS else settings,
-        pool_place,
-        given_db,
-        reading,
-        tuple(listed_metrics(metrics)),
-    )
-
-
-def _place(data: Data, split: str) -> Place:
-    if isinstance(data, Dataset):
-        return str(data.path), data.split, data.given_db, json.dumps(dict(data.reading))
-    if not isinstance(data, str | os.PathLike):
-        raise InputError(f"A data set is given by its name or its path, not as {data!r}.")
-    if data in BENCHMARKS:
-        return str(data), split, None, "{}"
-    # Absolute, since a worker has its own working directory.
-    return str(Path(data).expanduser().resolve()) if Path(data).expanduser().exists() else str(data), split, None, "{}"
+    source, pool_source = Source.of(dataset, split), Source.of(pool, "train") if pool else None
+    return Cell(kind, source, sample, sample_seed, model, settings, pool_source, tuple(listed_metrics(metrics)))
 
 
 def _distinct(cells: Iterable[Cell]) -> list[Cell]:
     return list({cell.key: cell for cell in cells}.values())
 
 
-def _best_run(cell: Cell, listed: Sequence[Listed]) -> Run | None:
+def _best_run(cell: Cell, listed: Sequence[Listed], recheck: bool) -> Run | None:
     answering = [each.source for each in listed if cell.is_answered_by(each)]
     if cell.has_users_functions:
-        return next((replace(run, name=load_run(run.id).name) for run in cell.started if run.id in answering), None)
+        started = [replace(run, name=load_run(run.id).name) for run in cell.started if run.id in answering]
+        if started or recheck:
+            return next(iter(started), None)
     found = list(map(load_run, answering))
     if cell.is_present:
         found = [replace(run, dataset_path=str(cell.data.path)) for run in found]  # it may have moved since
@@ -243,18 +227,18 @@ def _best_run(cell: Cell, listed: Sequence[Listed]) -> Run | None:
 
 
 def _most_alike(cell: Cell, listed: Sequence[Listed]) -> list[Run]:
-    def likeness(each: Listed) -> tuple[bool, ...]:
-        return each.kind == cell.kind, *(
-            each.settings.get(name) == cell.named.get(name) for name in ("method", "model")
-        )
+    kind, method, model = cell.about.kind, cell.named.get("method"), cell.named["model"]
 
-    same_model = [each for each in listed if each.settings.get("model") == cell.named["model"]]
+    def likeness(each: Listed) -> tuple[bool, ...]:
+        return each.kind == kind, each.settings.get("method") == method, each.settings.get("model") == model
+
+    same_model = [each for each in listed if each.settings.get("model") == model]
     chosen = [*sorted(listed, key=likeness, reverse=True)[:_EARLIER_RUNS_CONSULTED], *same_model[:1]]
     return [load_run(each.source) for each in chosen]
 
 
-def _within(limits: Budget, experiment: Experiment) -> Experiment:
+def _within(budget: Budget, experiment: Experiment) -> Experiment:
     def solve(index: int, earlier: Sequence[Result], watch: Watch) -> Result:
-        return limits.spend(lambda: experiment.solve(index, earlier, watch), watch)
+        return budget.spend(lambda: experiment.solve(index, earlier, watch), watch)
 
     return replace(experiment, solve=solve)

@@ -1,6 +1,7 @@
 """A sweep's tables as figures. A row that was not run keeps its place and says so."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import pairwise
 
 import pandas as pd
@@ -8,22 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from workbench.captioning.metrics import METRICS
-from workbench.display.figures.style import (
-    BLUE,
-    GREEN,
-    INK,
-    MUTED,
-    ORANGE,
-    RULE,
-    SERIES,
-    VERMILION,
-    new_figure,
-    new_panels,
-)
+from workbench.display.figures.style import BLUE, INK, MUTED, ORANGE, RULE, SERIES, new_figure, new_panels
 from workbench.errors import check_choice
 from workbench.metrics.exact_match import COMPONENTS
 from workbench.sql.hardness import LEVELS
-from workbench.sweeps.step_edits import NAMES as EDIT_NAMES
+from workbench.sweeps.metric_names import axis_label
 from workbench.sweeps.sweep import Sweep
 from workbench.sweeps.tables.dialogues import BANDS, POSITIONS
 
@@ -53,9 +43,9 @@ def _means(table: pd.DataFrame, title: str) -> Figure:
 def _accuracy(table: pd.DataFrame, title: str) -> Figure:
     figure, axes = new_figure(title, height=1.5 + 0.45 * len(table))
     _label_rows(axes, table)
-    if "ts" in table:
-        _dots(axes, table, "ts", BLUE, "o", "test suite", -0.13)
-    _dots(axes, table, "ex", ORANGE, "s", "execution", 0.13 * ("ts" in table))
+    shift = 0.13 if "ts" in table else 0
+    _dots(axes, table, "ts", BLUE, "o", "test suite", -shift)
+    _dots(axes, table, "ex", ORANGE, "s", "execution", shift)
     if "published ts" in table:
         shots = table["published shots"].dropna().unique()
         label = f"Codex{f' at {shots[0]:g} shots' if len(shots) == 1 else ''}, test suite (published)"
@@ -74,80 +64,49 @@ def _caption_scores(table: pd.DataFrame, title: str) -> Figure:
     return figure
 
 
-def _profiles(names: Sequence[str], prefix: str, unit: str) -> Callable[[pd.DataFrame, str], Figure]:
+def _hardness(table: pd.DataFrame, title: str) -> Figure:
+    metric = table.attrs["metric"]
+    if metric != "ts":  # which the published figures are
+        table = table.drop(columns=list(table.filter(like="published")))
+    return _profiles(table, title, LEVELS, f"{axis_label(metric)}, %", f"{metric} ")
+
+
+def _profiles(table: pd.DataFrame, title: str, names: Sequence[str], unit: str, prefix: str = "") -> Figure:
     """Ours, and beside them any published ones, as a line for each row."""
-
-    def draw(table: pd.DataFrame, title: str) -> Figure:
-        sides = {"Measured here": prefix} | (
-            {"Codex (published)": "published "} if f"published {names[0]}" in table else {}
-        )
-        figure, panels = new_panels(title, len(sides), width=4 + 2.7 * len(sides), height=3.8)
-        for axes, (heading, lead) in zip(panels, sides.items(), strict=True):
-            values = table.reindex(columns=[lead + name for name in names]).astype(float)
-            for number, (label, row) in enumerate(values.iterrows()):
-                status = table["status"].iloc[number]
-                shown = f"{label} ({status})" if status != "done" else str(label)
-                axes.plot(names, row, **SERIES[number % len(SERIES)], label=shown if axes is panels[0] else None)
-            axes.set_title(heading if len(sides) > 1 else "", size=9.5, color=INK)
-            axes.set_xlim(-0.3, len(names) - 0.7)
-            axes.set_ylim(-3, 103)
-            axes.grid(axis="y", color=RULE)
-        panels[0].set_ylabel(unit, color=MUTED, size=9.5)
-        return _finished(figure, panels[0], "")
-
-    return draw
+    sides = {"Measured here": prefix}
+    if f"published {names[0]}" in table:
+        sides["Codex (published)"] = "published "
+    figure, panels = new_panels(title, len(sides), width=4 + 2.7 * len(sides), height=3.8)
+    for axes, (heading, start) in zip(panels, sides.items(), strict=True):
+        values = table.reindex(columns=[start + name for name in names]).astype(float)
+        for number, (label, row) in enumerate(values.iterrows()):
+            status = table["status"].iloc[number]
+            shown = f"{label} ({status})" if status != "done" else str(label)
+            axes.plot(names, row, **SERIES[number % len(SERIES)], label=shown if axes is panels[0] else None)
+        axes.set_title(heading if len(sides) > 1 else "", size=9.5, color=INK)
+        axes.set_xlim(-0.3, len(names) - 0.7)
+        axes.set_ylim(-3, 103)
+        axes.grid(axis="y", color=RULE)
+    panels[0].set_ylabel(unit, color=MUTED, size=9.5)
+    return _finished(figure, panels[0], "")
 
 
 def _cost(table: pd.DataFrame, title: str) -> Figure:
+    metric = table.attrs["metric"]
     figure, panels = new_panels(title, 3, width=9.4, height=3.4)
     for axes, name in zip(panels, ("calls", "prompt tokens", "completion tokens"), strict=True):
         for number, (label, row) in enumerate(table.iterrows()):
-            if pd.notna(row.get(name)):
-                style = SERIES[number % len(SERIES)]
-                axes.vlines(row[name], row["ts low"], row["ts high"], color=style["color"], alpha=0.35, linewidth=4)
-                axes.plot(
-                    row[name],
-                    row["ts"],
-                    style["marker"],
-                    color=style["color"],
-                    label=label if axes is panels[0] else None,
-                )
+            if pd.notna(row.get(name)) and pd.notna(row.get(metric)):
+                colour, marker = (SERIES[number % len(SERIES)][key] for key in ("color", "marker"))
+                low, high = row[f"{metric} low"], row[f"{metric} high"]
+                axes.vlines(row[name], low, high, color=colour, alpha=0.35, linewidth=4)
+                axes.plot(row[name], row[metric], marker, color=colour, label=label if axes is panels[0] else None)
         axes.set_xlim(0, 1.1 * axes.get_xlim()[1])
         axes.set_xlabel(f"{name} a question", color=MUTED, size=9.5)
         axes.grid(axis="y", color=RULE)
     panels[0].set_ylim(0, 100)
-    panels[0].set_ylabel("Test suite, % (95% interval)", color=MUTED, size=9.5)
+    panels[0].set_ylabel(f"{axis_label(metric)}, %", color=MUTED, size=9.5)
     return _finished(figure, panels[0], "")
-
-
-def _corrections(table: pd.DataFrame, title: str) -> Figure:
-    figure, axes = new_figure(title, height=1.6 + 0.5 * len(table))
-    _label_rows(axes, table)
-    counts = table.reindex(columns=["wrong", "edited", "fixed", "other SQL, still wrong"]).fillna(0)
-    parts = {
-        "fixed": (counts["fixed"], GREEN, ""),
-        "other SQL, still wrong": (counts["other SQL, still wrong"], ORANGE, "//"),
-        "the same SQL": (counts["edited"] - counts["fixed"] - counts["other SQL, still wrong"], VERMILION, ".."),
-        "no wrong annotation": (counts["wrong"] - counts["edited"], RULE, ""),
-    }
-    left = 0 * counts["wrong"]
-    for name, (widths, colour, hatch) in parts.items():
-        bars = axes.barh(range(len(table)), widths, 0.6, left, color=colour, hatch=hatch, edgecolor="white", label=name)
-        box = {"facecolor": "white", "edgecolor": "none", "pad": 1.5}
-        axes.bar_label(bars, [f"{width:.0f}" if width else "" for width in widths], label_type="center", bbox=box)
-        left = left + widths
-    return _finished(figure, axes, "Wrong answers")
-
-
-def _obedience(table: pd.DataFrame, title: str) -> Figure:
-    figure, panels = new_panels(title, len(EDIT_NAMES), width=10, height=1.9 + 0.34 * len(table))
-    for axes, name in zip(panels, EDIT_NAMES, strict=True):
-        _label_rows(axes, table)
-        _dots(axes, table, name, BLUE, "o")
-        axes.set_title(name[0].upper() + name[1:], size=9.5, color=INK)
-        axes.set_xlim(-3, 103)
-        axes.set_xlabel("Obeyed, % (95% interval)", color=MUTED, size=9.5)
-    return figure
 
 
 def _confidence(table: pd.DataFrame, title: str) -> Figure:
@@ -214,16 +173,14 @@ def _finished(figure: Figure, axes: Axes, x_label: str) -> Figure:
     return figure
 
 
-_FIGURES = {
+_FIGURES: dict[str, tuple[str, Callable[[pd.DataFrame, str], Figure]]] = {
     "accuracy": ("Accuracy", _accuracy),
-    "hardness": ("Accuracy by hardness", _profiles(LEVELS, "ts ", "Test suite, %")),
-    "components": ("Component matching", _profiles(COMPONENTS, "", "Matching, %")),
-    "cost": ("What accuracy costs", _cost),
-    "corrections": ("What an oracle's edit of one annotation does", _corrections),
-    "obedience": ("How often the SQL obeys an edited step", _obedience),
+    "hardness": ("Accuracy by hardness", _hardness),
+    "components": ("Component matching", partial(_profiles, names=COMPONENTS, unit="Matching, %")),
+    "cost": ("What accuracy costs, with 95% intervals", _cost),
     "intervals": ("Caption scores, with 95% intervals", _caption_scores),
     "match": ("Question match", _accuracy),
-    "turns": ("Accuracy by turn", _profiles(POSITIONS, "", "Right by execution, %")),
+    "turns": ("Accuracy by turn", partial(_profiles, names=POSITIONS, unit="Right by execution, %")),
     "confidence": ("Accuracy against confidence", _confidence),
     "threshold": ("What asking buys", _threshold),
 }

@@ -1,15 +1,13 @@
 """The AST-ICL paper's tables. Scores run from 0 to 1; BLEU is corpus-level and the others are means."""
 
-import json
 from collections.abc import Sequence
 
 import pandas as pd
 
 from workbench.captioning.metrics import METRICS, ONE_REFERENCE, corpus_bleu
-from workbench.files import shipped
 from workbench.metrics.statistics import paired_t_p
 from workbench.sql.structure import QUERY_TYPES
-from workbench.sweeps.tables.rows import Figures, Row, means
+from workbench.sweeps.tables.rows import Figures, Row, View, means
 
 _BASELINES = ("random", "bm25")
 
@@ -19,23 +17,16 @@ def scores(row: Row, rows: Sequence[Row]) -> Figures:
 
 
 def significance(row: Row, rows: Sequence[Row]) -> Figures:
-    """p-values of paired t-tests over the queries, uncorrected. BLEU is tested sentence by sentence."""
     figures = {}
-    for name in _BASELINES if row.frames else ():
-        wanted = {**row.settings, "retriever": name}
-        alike = (each for each in rows if each.frames and each is not row and each.settings["shots"])
-        free = ("layer",) if row.settings["shots"] else ("layer", "shots")
-        if baseline := next(
-            (each for each in alike if all(each.settings[k] == v for k, v in wanted.items() if k not in free)), None
-        ):
+    for retriever in _BASELINES:
+        if row.frames and (baseline := _with_retriever(retriever, row, rows)):
             for metric in METRICS:
                 p_value = paired_t_p(baseline.frames[0][metric].tolist(), row.frames[0][metric].tolist())
-                figures[f"{metric} vs {name}"] = float(f"{p_value:.2g}")
+                figures[f"{metric} vs {retriever}"] = float(f"{p_value:.2g}")
     return figures
 
 
 def intervals(row: Row, rows: Sequence[Row]) -> Figures:
-    """Each mean with its 95% interval. Here BLEU is the mean over sentences."""
     return means(row, METRICS)
 
 
@@ -50,27 +41,27 @@ def query_types(row: Row, rows: Sequence[Row]) -> Figures:
 
 
 def references(row: Row, rows: Sequence[Row]) -> Figures:
-    """Against the original utterance alone, and against it and the refined captions."""
     if not row.frames:
         return {}
     both = {"one": _scores(row.frames[0], ONE_REFERENCE), "all": _scores(row.frames[0])}
     return {f"{metric}, {used}": figures[metric] for metric in METRICS for used, figures in both.items()}
 
 
-def selection(row: Row, rows: Sequence[Row]) -> Figures:
-    """What `benchmarks/retrieval.py` measured on Spider's training queries, whatever the sweep's own data."""
-    measured = json.loads((shipped("data") / "metrics" / "retrieval.json").read_bytes())["methods"]
-    return measured[row.settings["retriever"]] if row.settings["shots"] else {}
-
-
 VIEWS = {
-    "scores": scores,
-    "significance": significance,
-    "intervals": intervals,
-    "query types": query_types,
-    "references": references,
-    "selection": selection,
+    "scores": View(scores, "Scores from 0 to 1. BLEU is corpus-level, and the others are means."),
+    "significance": View(significance, "p-values of paired t-tests over the queries, not corrected for their number."),
+    "intervals": View(intervals, "Mean scores from 0 to 1. BLEU is by sentence."),
+    "query types": View(query_types, "Scores from 0 to 1, by the type of query."),
+    "references": View(references, "Scores against the original question alone, and against all the references."),
 }
+
+
+def _with_retriever(retriever: str, row: Row, rows: Sequence[Row]) -> Row | None:
+    """The first other finished row that has that retriever and is otherwise like this one."""
+    free = ("layer",) if row.settings["shots"] else ("layer", "shots")
+    wanted = {name: value for name, value in row.settings.items() if name not in free} | {"retriever": retriever}
+    few_shot = (each for each in rows if each.frames and each is not row and each.settings["shots"])
+    return next((each for each in few_shot if all(each.settings[name] == wanted[name] for name in wanted)), None)
 
 
 def _scores(frame: pd.DataFrame, ending: str = "") -> Figures:

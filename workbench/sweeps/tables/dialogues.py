@@ -6,7 +6,7 @@ from itertools import pairwise
 import pandas as pd
 
 from workbench.metrics.statistics import auroc, auroc_interval, best_threshold, compare_runs
-from workbench.sweeps.tables.rows import Figures, Row, executable, percent
+from workbench.sweeps.tables.rows import Figures, Row, View, accuracy_of, executable, percent
 
 POSITIONS = ("turn 1", "turn 2", "turn 3", "turn 4+")
 BANDS = (0.0, 0.7, 0.8, 0.9, 0.95, 1.0)
@@ -17,33 +17,33 @@ def match(row: Row, rows: Sequence[Row]) -> Figures:
     if not row.frames:
         return {}
     frame = row.frames[0]
-    whole = frame.groupby("dialogue")[["em", "ex"]].min()
+    metrics = list(filter(row.has, ("ex", "em")))
+    whole = frame.groupby("dialogue")[metrics].min()
     return {
         "turns": len(frame),
         "dialogues": len(whole),
-        **percent("ex", [frame["ex"]]),
-        "em": _share(frame["em"]),
-        "interaction ex": _share(whole["ex"]),
-        "interaction em": _share(whole["em"]),
-        "executable": executable(frame),
+        **accuracy_of(row, "ex"),
+        **({"em": _share(frame["em"])} if "em" in metrics else {}),
+        **{f"interaction {metric}": _share(whole[metric]) for metric in metrics},
+        **executable(row),
         "asked": _share(frame["asked"]),
         "upper bound": "yes" if row.settings["threshold"] else "",
     }
 
 
 def turns(row: Row, rows: Sequence[Row]) -> Figures:
-    """Execution accuracy by position, and on follow-up turns against the first finished row on the same data."""
     if not row.frames:
         return {}
     frame = row.frames[0]
     by_position = frame.groupby(frame["turn"].clip(upper=len(POSITIONS) - 1))["ex"]
     figures: Figures = {POSITIONS[int(str(position))]: _share(verdicts) for position, verdicts in by_position}
-    first = next(each for each in rows if each.frames and each.settings["dataset"] == row.settings["dataset"])
-    before, after = (each[each["turn"] > 0] for each in (first.frames[0], frame))
-    figures |= percent("follow-ups", [after["ex"]]) if len(after) else {}
-    if first is not row and len(after):
-        test = compare_runs(before, after, "ex")
-        figures |= {"against the first row": round(100 * test.difference, 1), "p": round(test.p_value, 3)}
+    follow_ups = frame[frame["turn"] > 0]
+    if follow_ups.empty:
+        return figures
+    figures |= percent("follow-ups", [follow_ups["ex"]])
+    if baseline := row.baseline(rows):
+        test = compare_runs(baseline.frames[0], follow_ups, "ex")
+        figures |= {"against the first row": round(100 * test.difference, 1), "p": test.p_value}
     return figures
 
 
@@ -66,7 +66,6 @@ def confidence(row: Row, rows: Sequence[Row]) -> Figures:
 
 
 def threshold(row: Row, rows: Sequence[Row]) -> Figures:
-    """How often the user was asked, and how many of those turns an option put right."""
     if not row.frames:
         return {}
     frame = row.frames[0]
@@ -79,7 +78,12 @@ def threshold(row: Row, rows: Sequence[Row]) -> Figures:
     }
 
 
-VIEWS = {"match": match, "turns": turns, "confidence": confidence, "threshold": threshold}
+VIEWS = {
+    "match": View(match, "Percent of turns, and for interactions of whole dialogues."),
+    "turns": View(turns, "Execution accuracy in percent by turn, and the gain on follow-up turns."),
+    "confidence": View(confidence, "How well confidence foretells a right result, and accuracy in each band of it."),
+    "threshold": View(threshold, "The percent of turns on which the user is asked, and how many that puts right."),
+}
 
 
 def _share(verdicts: pd.Series) -> float:

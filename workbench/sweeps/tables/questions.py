@@ -9,92 +9,71 @@ from workbench.metrics.exact_match import COMPONENTS
 from workbench.metrics.statistics import compare_runs
 from workbench.sql.hardness import LEVELS
 from workbench.sweeps.published import published
-from workbench.sweeps.step_edits import NAMES as EDIT_NAMES
-from workbench.sweeps.tables.rows import Figures, Row, executable, percent
+from workbench.sweeps.tables.rows import Figures, Row, View, accuracy_of, executable, shared_headline
 
 _MAIN_SHOTS = 8
 
 
 def accuracy(row: Row, rows: Sequence[Row]) -> Figures:
     ours: Figures = {}
-    if frames := row.frames:
-        deviation = pd.Series([100 * frame["ts"].mean() for frame in frames]).std()
-        ours = {"questions": len(frames[0]), "sets": len(frames), **percent("ts", [f["ts"] for f in frames])}
-        ours |= {"ts sd": round(deviation, 1), **percent("ex", [f["ex"] for f in frames])}
-        ours["executable"] = executable(pd.concat(frames))
-    return ours | _published(row, rows, ("ts", "sd", "ex"))
+    if row.frames:
+        ours = {"questions": len(row.frames[0]), "sets": len(row.frames)}
+        for metric in filter(row.has, ("ts", "ex")):
+            ours |= accuracy_of(row, metric)
+            if metric == row.headline:
+                ours[f"{metric} sd"] = round(pd.Series([100 * frame[metric].mean() for frame in row.frames]).std(), 1)
+    return ours | executable(row) | _published(row, rows, ("ts", "sd", "ex"))
 
 
 def hardness(row: Row, rows: Sequence[Row]) -> Figures:
     ours: Figures = {}
-    for metric in ("ts", "ex") if row.frames else ():
+    for metric in filter(row.has, ("ts", "ex")):
         means = pd.concat(row.frames).groupby("hardness")[metric].mean()
         ours |= {f"{metric} {level}": round(100 * means[level], 1) for level in LEVELS if level in means}
     return ours | _published(row, rows, LEVELS)
 
 
 def components(row: Row, rows: Sequence[Row]) -> Figures:
-    """Over the questions where either query has the component."""
-    matches = pd.DataFrame(
-        [each for frame in row.frames for each in frame.get("components", []) if isinstance(each, dict)]
-    )
-    return {name: round(100 * matches[name].mean(), 1) for name in COMPONENTS if name in matches} | _published(
-        row, rows, COMPONENTS
-    )
+    found = [each for frame in row.frames for each in frame.get("components", []) if isinstance(each, dict)]
+    matches = pd.DataFrame(found)
+    ours = {name: round(100 * matches[name].mean(), 1) for name in COMPONENTS if name in matches}
+    return ours | _published(row, rows, COMPONENTS)
 
 
 def cost(row: Row, rows: Sequence[Row]) -> Figures:
-    """For one question."""
     if not row.frames:
         return {}
     means = pd.concat(row.frames)[["calls", "prompt_tokens", "completion_tokens"]].astype(float).mean()
-    return {
-        **means.round(1).rename(lambda name: name.replace("_", " ")),
-        **percent("ts", [f["ts"] for f in row.frames]),
-    }
+    return {**means.round(1).rename(lambda name: name.replace("_", " ")), **accuracy_of(row, shared_headline(rows))}
 
 
 def paired(row: Row, rows: Sequence[Row]) -> Figures:
-    """Each row's first example set against that of the first finished row on the same data."""
-    first = next((each for each in rows if each.frames and each.settings["dataset"] == row.settings["dataset"]), row)
-    if not row.frames or first is row:
+    baseline = row.baseline(rows)
+    metric = shared_headline(filter(None, [baseline, row]))
+    if not row.has(metric):
         return {"against": ""}
-    test = compare_runs(first.frames[0], row.frames[0], "ts")
+    if baseline is None:
+        return {"metric": metric, "against": ""}
+    test = compare_runs(baseline.frames[0], row.frames[0], metric)
     gains = dict(zip(("gain", "gain low", "gain high"), (test.difference, *test.interval), strict=True))
-    counts = {"against": first.label, "questions": test.examples, "fixed": len(test.fixed), "broken": len(test.broken)}
-    return {**counts, **{name: round(100 * gain, 1) for name, gain in gains.items()}, "p": round(test.p_value, 3)}
-
-
-def corrections(row: Row, rows: Sequence[Row]) -> Figures:
-    """Counts over all example sets. An error is fixed when its execution matches after the oracle's edit."""
-    if not row.frames:
-        return {}
-    frame = pd.concat(row.frames)
-    edited = frame[frame["edited_step"].notna()]
     return {
-        "questions": len(frame),
-        "wrong": int((frame["ex_before"] == 0).sum()),
-        "edited": len(edited),
-        "fixed": int(edited["ex"].sum()),
-        "fixed on the suite too": int(edited["ts"].sum()),
-        "other SQL, still wrong": int(((edited["prediction"] != edited.get("sql_before")) & (edited["ex"] == 0)).sum()),
-        **(percent("fixed %", [edited["ex"]]) if len(edited) else {}),
-        "ex before": round(100 * frame["ex_before"].mean(), 1),
-        "ex with the oracle": round(100 * frame["ex"].mean(), 1),
+        "metric": metric,
+        "against": baseline.label,
+        "questions": test.examples,
+        "fixed": len(test.fixed),
+        "broken": len(test.broken),
+        **{name: round(100 * gain, 1) for name, gain in gains.items()},
+        "p": test.p_value,
     }
 
 
-def obedience(row: Row, rows: Sequence[Row]) -> Figures:
-    """For each kind of edit, how many were tried and the share that the new SQL obeys, over all example sets."""
-    tried = pd.DataFrame([edit for frame in row.frames for edits in frame["edits"] for edit in edits])
-    figures: Figures = {}
-    for name in EDIT_NAMES if len(tried) else ():
-        if len(obeyed := tried[tried["edit"] == name]["obeyed"]):
-            figures |= {f"{name} tried": len(obeyed), **percent(name, [obeyed])}
-    return figures
-
-
-VIEWS = {"accuracy": accuracy, "hardness": hardness, "components": components, "cost": cost, "paired": paired}
+VIEWS = {
+    "accuracy": View(accuracy, "Accuracy in percent."),
+    "hardness": View(hardness, "Accuracy in percent, by hardness."),
+    "components": View(components, "Component matching in percent, where either query has the component."),
+    "cost": View(cost, "Calls and tokens for one question, and accuracy in percent."),
+    "paired": View(paired, "Gains in points of the benchmark's own metric, with each row's first seed."),
+}
 
 
 def _published(row: Row, rows: Sequence[Row], names: Sequence[str]) -> Figures:

@@ -1,10 +1,18 @@
-"""Edits of a step as a person makes them, each with a test of whether a query obeys it. No gold query is used."""
+"""How often the SQL obeys a step that is reworded or deleted. A rule makes the edits, and no gold query is used.
+
+    workbench run --dataset spider --sample 40 --kind benchmarks/obedience.py:edits
+
+An edit is tried only where the first SQL shows what the step's words asked for. A rewording gives a compared value
+another value, or else turns a word such as "highest" into its opposite. It is obeyed when the SQL has the new value
+and not the old, or the other direction. A deletion takes out the last step, where that alone names a value or a column
+of the query. It is obeyed when the SQL has none of those. Notebook 14 tabulates the results.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlglot import exp
 
@@ -13,6 +21,7 @@ from workbench.annotation.steps import Step
 from workbench.database import Database
 from workbench.errors import QueryError
 from workbench.methods.answer import Answer
+from workbench.models import Watch
 from workbench.sql.columns import Names, columns_used, pair_of
 from workbench.sql.parse import parse_or_none
 from workbench.sql.text import quote_name
@@ -42,20 +51,40 @@ class Edit(NamedTuple):
         return (tree := parse_or_none(sql, schema)) is not None and self.test(tree)
 
 
+def edits(answer: Answer, watch: Watch) -> tuple[list[Answer], dict[str, Any]]:
+    """The first answer is the one to judge, since an edited one answers another question."""
+    db, revisions, tried = answer.task.db, [], []
+    for edit in edits_of(answer):
+        revised = answer.edit(edit.steps, upto=edit.upto, watch=watch)
+        revisions.append(revised)
+        tried.append(
+            {
+                "edit": edit.name,
+                "step": edit.number,
+                "steps": len(answer.steps),
+                "change": edit.change,
+                "sql": revised.sql,
+                "obeyed": edit.is_obeyed(revised.sql, db.schema.names),
+                "compiles": db.compile_error(revised.sql or "") is None,
+            }
+        )
+    return [*revisions, answer], {"edits": tried}
+
+
 def edits_of(answer: Answer) -> list[Edit]:
     """Those of NAMES that can be checked on this answer: it must show in the SQL what the step's words asked for."""
     db, steps = answer.task.db, answer.steps
     if (tree := parse_or_none(answer.sql, db.schema.names)) is None:
         return []
-    edits = []
+    found = []
     for old, new, test in _rewordings(tree, steps, db):
         if places := [at for at, step in enumerate(steps) if _phrase(old).search(step.question)]:
             at = places[0]  # one edits the step that brings the words in
             reworded = _phrase(old).sub(new.replace("\\", r"\\"), steps[at].question)
             edited = (*steps[:at], replace(steps[at], question=reworded, sql=None), *steps[at + 1 :])
-            edits += [Edit(name, f"{old} → {new}", edited, at + 1, test) for name in NAMES[:2]]
+            found += [Edit(name, f"{old} → {new}", edited, at + 1, test) for name in NAMES[:2]]
             break
-    return edits + list(_deletion(tree, steps, db.schema.names))
+    return found + list(_deletion(tree, steps, db.schema.names))
 
 
 def _rewordings(
