@@ -4,6 +4,7 @@ import sys
 import pytest
 
 import workbench as wb
+from tests.runs.conftest import suites_built_once  # noqa: F401
 from tests.runs.scripted import Scripted
 from tests.sweeps.test_keywords import make, pipeline
 from tests.sweeps.test_sweeps import refuse

@@ -45,7 +45,7 @@ def _experiment(
         answers, columns = _checked(returned, function)
         before = result_of(first, example, judge)
         result = before if answers[-1] is first else result_of(answers[-1], example, judge)
-        details = {f"{metric}_before": verdict for metric, verdict in before.verdicts.items()}
+        details: dict[str, Any] = {f"{metric}_before": verdict for metric, verdict in before.verdicts.items()}
         details |= {"outcome_before": before.details.get("outcome"), **as_json(columns)}
         events = [*first.trace, *(event for answer in answers if answer is not first for event in answer.trace)]
         return replace(result, details={**result.details, **details}, **traced(Trace(events)))
@@ -54,7 +54,7 @@ def _experiment(
     return replace(plain, kind=name, settings=named, solve=solve, functions={**plain.functions, "kind": function})
 
 
-def _checked(returned: Any, function: Function) -> tuple[Sequence[Answer], Mapping[str, Any]]:
+def _checked(returned: Any, function: Function) -> tuple[Sequence[Answer], Mapping[Any, Any]]:
     match returned:
         case [[*answers], {**columns}] if answers and all(isinstance(answer, Answer) for answer in answers):
             return answers, columns

@@ -18,7 +18,8 @@ Target = str | os.PathLike[str] | TextIO | None
 class Table(pd.DataFrame):
     """A table that says what it measures, in a notebook and in a paper.
 
-    `attrs` may hold its `caption`, `remarks` by row, `p_values` by column and row, and the `test` that gave those.
+    `attrs` may hold its `caption`, a sentence for each of its `terms`, `remarks` by row, `p_values` by column and row,
+    and the `test` that gave those.
     """
 
     @property
@@ -46,7 +47,7 @@ class Table(pd.DataFrame):
         return "\n".join([super().__repr__(), *self._lines_below()])
 
     def _lines_below(self) -> list[str]:
-        return list(filter(None, [self.attrs.get("caption"), *self._remarks()]))
+        return list(filter(None, [paper.caption(self), *self._remarks()]))
 
     def _remarks(self) -> list[str]:
         """What a reader must know of some rows' figures."""

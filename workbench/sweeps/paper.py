@@ -27,7 +27,7 @@ def latex(
     """The remarks are for the author, so they become comments."""
     cells = _cells(table, columns, _latex_text, lambda stars: f"$^{{{stars}}}$")
     alignment = "".join(_alignments(table, columns, options.get("index", True)))
-    usual = {"caption": _latex_text(_caption(table, columns)) or None, "column_format": alignment}
+    usual = {"caption": _latex_text(_full_caption(table, columns)) or None, "column_format": alignment}
     comments = "".join(f"% {_one_line(remark)}\n" for remark in remarks)
     return comments + cells.to_latex(**{**usual, **options, "escape": False})
 
@@ -37,12 +37,21 @@ def markdown(table: pd.DataFrame, columns: Sequence[str] | None, remarks: Sequen
     if index:
         cells = cells.reset_index(names="", allow_duplicates=True)
     rule = [":--" if side == "l" else "--:" for side in _alignments(table, columns, index)]
-    rows = "\n".join(f"| {' | '.join(row)} |" for row in [cells.columns, rule, *cells.to_numpy()])
-    notes = map(_markdown_text, filter(None, [_caption(table, columns), *remarks]))
+    lines: list[Any] = [cells.columns, rule, *cells.to_numpy()]
+    rows = "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    notes = map(_markdown_text, filter(None, [_full_caption(table, columns), *remarks]))
     return "\n\n".join([rows, *notes]) + "\n"
 
 
-def number_writer(numbers: pd.Series) -> Callable[[float], str]:
+def caption(table: pd.DataFrame) -> str:
+    """What the table measures, with a sentence for each term that it shows."""
+    headings = [*table.columns, *table.index, *table.get("metric", ())]
+    words = dict.fromkeys(re.findall(r"\w+", " ".join(map(str, headings))))
+    terms = table.attrs.get("terms", {})
+    return " ".join([table.attrs.get("caption", ""), *(terms[word] for word in words if word in terms)]).strip()
+
+
+def number_writer(numbers: pd.Series) -> Callable[[Any], str]:
     """Writes each with as many decimals as any of them needs."""
     values = numbers.dropna()
     decimals = next((n for n in range(_MOST_DECIMALS) if values.round(n).equals(values)), _MOST_DECIMALS)
@@ -104,8 +113,9 @@ def _stars(p_value: float) -> str:
     return "".join("*" for level in _LEVELS if p_value < level)
 
 
-def _caption(table: pd.DataFrame, columns: Sequence[str] | None) -> str:
-    shown, sentences = _shown(table, columns), [table.attrs.get("caption", "")]
+def _full_caption(table: pd.DataFrame, columns: Sequence[str] | None) -> str:
+    shown = _shown(table, columns)
+    sentences = [caption(table[shown])]
     if any(_interval_of(table, name) for name in shown):
         sentences.append("Brackets hold 95% intervals.")
     if any(table.attrs.get("p_values", {}).get(name) for name in shown):

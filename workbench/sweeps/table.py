@@ -1,6 +1,5 @@
 """A sweep's results as a table. A combination that has no finished run keeps its row, and says so."""
 
-import re
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
@@ -12,13 +11,15 @@ from workbench.metrics.statistics import mcnemar_p, paired_t_p
 from workbench.runs.run import Run
 from workbench.sweeps.cells import Cell
 from workbench.sweeps.frames import Table
-from workbench.sweeps.metric_names import glossary
+from workbench.sweeps.metric_names import NAMES
 from workbench.sweeps.tables import captions, dialogues, questions
 from workbench.sweeps.tables.rows import Figures, Row, View, means, rows_of, shared_headline
 
 # For each kind of experiment its tables, the usual one first. Any other kind has those of questions.
 VIEWS = {"questions": questions.VIEWS, "captions": captions.VIEWS, "dialogues": dialogues.VIEWS}
 MCNEMAR, T_TEST = "exact McNemar test", "paired t-test"
+_TERMS = {metric: f"{metric} is {words}." for metric, words in NAMES.items()}
+_TERMS["published"] = "Published figures are Tai et al.'s, for Codex."
 # The columns that a view's own `p` is about.
 _GAINS = ("gain", "against the first row")
 
@@ -48,10 +49,12 @@ def tabulate(cells: Sequence[Cell], runs: Sequence[Run | None], view: str | None
     # The fullest row sets the order, or a first row that was not run would put published figures before ours.
     columns = dict.fromkeys(name for each in sorted(figures.values(), key=len, reverse=True) for name in each)
     table = Table(list(figures.values()), index=list(figures), columns=list(columns)).round({"p": 3})
-    table.columns.name = " and ".join(dict.fromkeys(run.rule for run in runs if run and run.rule)) or None
+    rules = " and ".join(dict.fromkeys(run.rule for run in runs if run and run.rule))
+    table.columns.name = rules or None
     table.attrs = {
         "view": view,
-        "caption": _caption(table, views[view], added if view == usual else []),
+        "caption": f"{views[view].caption} Results are compared by {rules}." if rules else views[view].caption,
+        "terms": _TERMS | {name: f"{name} is a mean." for name in added if name not in NAMES},
         "remarks": {row.label: row.remark for peers in groups for row in peers if row.remark},
         **_significance(groups, figures, taken),
     }
@@ -69,18 +72,7 @@ def describe_test(baselines: Sequence[str], tests: Sequence[str]) -> str:
     return f"against {against} ({' or '.join(dict.fromkeys(tests))}, not corrected for the number of tests)"
 
 
-def _caption(table: pd.DataFrame, view: View, added: Sequence[str]) -> str:
-    words = re.findall(r"\w+", " ".join([*table, *table.get("metric", pd.Series()).dropna()]))
-    sentences = [view.caption, glossary(words)]
-    sentences += [f"{name} is a mean." for name in added]
-    if table.columns.name:
-        sentences.append(f"Results are compared by {table.columns.name}.")
-    if "published" in words:
-        sentences.append("Published figures are Tai et al.'s, for Codex.")
-    return " ".join(filter(None, sentences))
-
-
-def _significance(groups: list[list[Row]], figures: Mapping[str, Figures], metrics: Sequence[str]) -> dict[str, Any]:
+def _significance(groups: list[list[Row]], figures: Mapping[str, Figures], metrics: Sequence[str]) -> dict[Any, Any]:
     """The p-values, by column and row, of each metric and gain against the row's baseline."""
     p_values: dict[str, dict[str, float]] = {}
     baselines, tests = [], []

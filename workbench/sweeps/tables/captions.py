@@ -48,7 +48,7 @@ def references(row: Row, rows: Sequence[Row]) -> Figures:
 
 
 VIEWS = {
-    "scores": View(scores, "Scores from 0 to 1. BLEU is corpus-level, and the others are means."),
+    "scores": View(scores, "Scores from 0 to 1. BLEU is corpus-level."),
     "significance": View(significance, "p-values of paired t-tests over the queries, not corrected for their number."),
     "intervals": View(intervals, "Mean scores from 0 to 1. BLEU is by sentence."),
     "query types": View(query_types, "Scores from 0 to 1, by the type of query."),

@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import product
 from typing import Any, NamedTuple
@@ -26,7 +26,7 @@ Typed = Mapping[str, str]
 
 _NOT_TYPED = ("switches", "metric_models", "decoding")
 _COMMON = ("dataset", "sample", "model", "method", "retriever", "shots")
-_CHOICES = {
+_CHOICES: dict[str, Iterable[str]] = {
     "schema_format": SCHEMA_FORMATS,
     "selection": SELECTIONS,
     "retriever": RETRIEVERS,
