@@ -94,7 +94,9 @@ def test_the_oracle_replaces_the_first_wrong_annotation_and_touches_no_right_ans
     steps = "1. List the names of the students.\nSQL table (column): student (name)\n"
     steps += "2. List the names of the students who live in Leeds.\n"
     wrong = f"{steps}SQL table (column): teacher (country)\n3. All.\nSQL table (column): student (age)\nSELECT 1"
-    model, kind = Scripted(DATA[0].sql, wrong, DATA[16].sql), f"{BENCHMARKS}/corrections.py:corrections"
+    model = Scripted(DATA[0].sql, wrong, DATA[16].sql)
+    from_notebook = runpy.run_path(str(BENCHMARKS / "results.py"))["from_notebook"]
+    kind = from_notebook("14_does_correcting_a_step_help", "corrections")
     sweep = wb.Sweep(tmp_path / "two.json", kind=kind, method="qdecomp_intercol", model=model)
     (run,) = sweep.run().runs()
     assert model.requests[2].prompt.endswith(f"{steps}SQL table (column): student (city)\n")
