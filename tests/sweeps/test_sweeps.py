@@ -63,6 +63,14 @@ def test_the_budget_is_kept_and_a_second_call_goes_on():
     assert all(run.complete for run in sweep.run(4).runs())
 
 
+def test_a_users_method_gets_further_with_each_budget():
+    def mine(task, model):
+        return wb.extract_sql(model(task.question).text)
+
+    sweep = wb.Sweep(model=InTurn(wb.Reply("SELECT 1", prompt_tokens=900, completion_tokens=100)), method=mine)
+    assert [len(sweep.run(token_budget=2500).runs()[0].results) for _ in range(2)] == [2, 4]
+
+
 def test_a_budget_below_one_example_says_so():
     notices = []
     sweep = wb.Sweep(model=Scripted(), sample=2).run(token_budget=10, watch=wb.Watch(on_notice=notices.append))

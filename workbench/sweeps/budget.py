@@ -42,8 +42,9 @@ class Budget:
         used = (booking[0], 0.0)  # a failed call counts against the rate of calls only
         try:
             result = solve()
-            live = [call for call in result.trace.calls if call.reply.source == "live"]
-            used = (len(live), sum(map(_tokens, live)))
+            stored = dict(watch.known)  # checking a stored example again must not use up the budget for new ones
+            new = [call for call in result.trace.calls if call.key not in stored]
+            used = (len(new), sum(map(_tokens, new)))
             return result
         finally:
             self._settle(booking, used)
