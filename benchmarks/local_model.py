@@ -21,11 +21,12 @@ from typing import Any
 
 STARTED = time.perf_counter()
 
+from obedience import edits_of  # noqa: E402
+
 import workbench as wb  # noqa: E402
 from workbench.datasets.sampling import sampled  # noqa: E402
 from workbench.methods.prefill import prefill  # noqa: E402
 from workbench.models.local.model import LocalModel  # noqa: E402
-from workbench.sweeps.step_edits import edits_of  # noqa: E402
 
 NEW = "HuggingFaceTB/SmolLM3-3B"
 QUIET = wb.Watch(on_notice=lambda notice: None)

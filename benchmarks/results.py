@@ -10,6 +10,7 @@ It needs the benchmarks (`workbench data`). A stopped command resumes, and each 
 import argparse
 import ast
 from fnmatch import filter as matching
+from pathlib import Path
 from typing import Any
 
 import nbformat
@@ -58,9 +59,10 @@ def from_notebook(notebook: str, function: str) -> Any:
 
 
 def questions() -> Results:
-    published = methods(PUBLISHED) | {"oracle": {"kind": "corrections"}}
+    oracle = from_notebook("14_does_correcting_a_step_help", "corrections")
+    published = methods(PUBLISHED) | {"oracle": {"kind": oracle}}
     more_sets = methods(PUBLISHED[:3], "-seed-1", seed=1) | methods(PUBLISHED[:3], "-spider-pool", pool="spider")
-    edits = methods(["grounded"], "-edits", kind="edits")
+    edits = methods(["grounded"], "-edits", kind=f"{Path(__file__).parent}/obedience.py:edits")
     on_40 = methods(COMPARED) | {group: {"selection": group} for group in ("G1", "G2", "G3")}
     on_40 |= {"create_table": {"schema_format": "create_table"}} | {f"shots-{n}": {"shots": n} for n in (1, 8)}
     others = [method for method in COMPARED if method != "qdecomp_intercol"]

@@ -65,6 +65,12 @@ def test_a_loop_is_traced_in_order_and_cached(looking, books):
     assert (answer.sql, answer.source, len(looking.bodies)) == (QUERY, "cached", 2)
 
 
+def test_each_use_has_its_result_though_the_server_repeats_an_id(server, books):
+    in_turn(server, *[calling(("peek", {"table": "author"}))] * 2, chat_chunks(QUERY))
+    trace = wb.ask("How many?", books, agent, "openai:m").trace
+    assert trace[1].result == trace[3].result == "[(1, 'Ana', 'Chile')]"
+
+
 def test_a_run_stores_the_whole_trace_and_a_results_file_none_of_its_texts(looking, books, tmp_path):
     (tmp_path / "own.csv").write_text(f"question,sql\nHow many are secret?,{QUERY}\n")
     data = wb.load_dataset(tmp_path / "own.csv", db=books)

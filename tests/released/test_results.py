@@ -70,4 +70,4 @@ def test_the_command_that_makes_the_results_lists_each_with_its_settings():
     assert shipped_results().keys() <= LISTED.keys()
     for name in shipped_results().keys() & LISTED.keys():
         if LISTED[name].get("kind") != "caption set":
-            assert [run.id for run in wb.Sweep(**LISTED[name]).runs()] == [wb.load_run(name).id], name
+            assert [run.id for run in wb.Sweep(**LISTED[name]).runs(recheck=False)] == [wb.load_run(name).id], name

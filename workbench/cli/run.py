@@ -28,7 +28,7 @@ def run(
     dataset: Annotated[str | None, typer.Option(help="A data set's name, folder or file, such as teaching.")] = None,
     split: str = "dev",
     kind: Annotated[
-        str, typer.Option(help="questions, corrections (an oracle), edits, captions or dialogues.")
+        str, typer.Option(help="questions, captions, dialogues, or file.py:function to follow up each answer.")
     ] = "questions",
     method: Annotated[str | None, typer.Option(help="A name or file.py:function; by default grounded.")] = None,
     selection: Annotated[str | None, typer.Option(help="random, G1, G2, G3 or file.py:function.")] = None,
@@ -169,12 +169,14 @@ def _write(run: "Run", out: Path | None, pred: Path | None, labels: bool = False
 
 
 def _setting(text: str) -> tuple[str, Any]:
+    from workbench.sweeps.sweep import read_value
+
     name, _, value = text.partition("=")
     try:
         return name, json.loads(value)
     except ValueError:
         if value.isidentifier() or ".py:" in value:
-            return name, value
+            return name, read_value(value)
         example = """context=none or 'switches={"repair": false}'"""
         raise InputError(f"--set takes a name and a word or JSON, such as {example}, not {text!r}.") from None
 

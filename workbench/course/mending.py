@@ -27,7 +27,7 @@ def mend(answer: Answer, steps: Iterable[Step | str], solution: str) -> Mend:
         edited = answer.edit(steps, watch=Watch(on_live=_refuse_to_download))
     except WorkbenchError as error:
         return Mend(Feedback(None, str(error), cause=NO_ANSWER))
-    return Mend(check(Exercise(answer.settings.db, answer.question, solution), edited.sql), edited)
+    return Mend(check(Exercise(answer.task.db, answer.question, solution), edited.sql), edited)
 
 
 def _refuse_to_download(download: str) -> None:

@@ -19,6 +19,7 @@ from workbench.errors import QueryError, QueryTimeout
 from workbench.metrics.equality import comparable
 from workbench.metrics.results import Row, same_rows
 from workbench.sql.columns import Names
+from workbench.sql.dialects import dialect_of
 from workbench.sql.parse import parse_or_none
 from workbench.sql.text import close_operators, lex
 
@@ -48,9 +49,9 @@ def _against(exercise: Exercise, answer: Any) -> Feedback:
 
 def _words(sql: str, names: Names) -> tuple[Hashable, ...]:
     """Equal for queries that differ only in layout, comments, letter case and what they call their tables."""
-    sql = close_operators(sql)  # as the parser reads it, so that the positions agree
+    sql = close_operators(sql, dialect := dialect_of(names))  # as the parser reads it, so that the positions agree
     numbers = _numbered_aliases(tree) if (tree := parse_or_none(sql, names)) else {}
-    lexemes = (each for each in lex(sql) if each.kind != "comment" and each.text != ";")
+    lexemes = (each for each in lex(sql, dialect=dialect) if each.kind != "comment" and each.text != ";")
     return tuple(
         numbers.get(start, text.lower() if kind == "word" and text.isascii() else text)
         for kind, text, start, _ in lexemes

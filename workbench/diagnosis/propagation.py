@@ -53,6 +53,8 @@ class _Tracer:
     def by_sql(self) -> Departure:
         for number, step in enumerate(self.steps):
             is_last = number == len(self.steps) - 1
+            if not step.sql:  # a step that is only words
+                continue
             if is_last and judge(self.gold_sql, step.sql, self.db):
                 break
             fault, stray = self._fault_in(step.sql)

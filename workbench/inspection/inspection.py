@@ -55,6 +55,7 @@ class Inspection:
     labels: dict[int, Label]
     corrections: Corrections
     findings: Findings
+    losses: Losses
 
     def __init__(
         self,

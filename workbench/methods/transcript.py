@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import wait
 from copy import copy
@@ -44,7 +44,7 @@ class Transcript:
             self._known[key].append(reply)
         self._samples: tuple[tuple[int, int, float], ...] = ()
         self._outer = ""
-        self._told: dict[tuple[str, str], str] = {}  # by a tool call's id and true result, what the model is told
+        self._told: dict[tuple[str, str, int], str] = {}  # by a tool call's id and true result, what the model is told
         self._in_order, self._lock, self._has_called = InOrder(), threading.RLock(), False
 
     @property
@@ -86,7 +86,8 @@ class Transcript:
         settings["tools"] = tuple(map(schema_of, tools or ()))
         if isinstance(prompt, str) and prompt and not (system or settings["tools"]):
             return self._ask(Request(prompt, **settings), stage, purpose)
-        messages = map(self._with_result_noted, _messages(prompt, system))
+        seen: Counter[object] = Counter()
+        messages = [self._with_result_noted(message, seen) for message in _messages(prompt, system)]
         return self._ask(with_messages(Request("", **settings), messages), stage, purpose)
 
     def note(self, stage: str, /, **fields: Any) -> Note:
@@ -188,18 +189,20 @@ class Transcript:
         self.add(Call(stage, request, reply, purpose, speaks_chat(self.model, request), key), *uses)
         return reply
 
-    def _with_result_noted(self, message: Message) -> Message:
+    def _with_result_noted(self, message: Message, seen: Counter[object]) -> Message:
         """A tool's result joins the trace when the model is first told it. A replay may tell the model another."""
         if message["role"] != "tool":
             return message
-        told = str(message.get("tool_call_id")), content_of(message)
+        call_id, result = str(message.get("tool_call_id")), content_of(message)
+        seen[call_id, result] += 1  # some servers give every turn's call the same id
+        told = call_id, result, seen[call_id, result]
         with self._lock:
             for at, event in enumerate(self._events if told not in self._told else ()):
-                if isinstance(event, ToolUse) and event.id == told[0] and event.result is None:
-                    self._told[told] = self._overridden(event).get("result", told[1])
+                if isinstance(event, ToolUse) and event.id == call_id and event.result is None:
+                    self._told[told] = self._overridden(event).get("result", result)
                     self._events[at] = replace(event, result=self._told[told])
                     break
-        return message if self._told.get(told, told[1]) == told[1] else {**message, "content": self._told[told]}
+        return message if self._told.get(told, result) == result else {**message, "content": self._told[told]}
 
     def _overridden(self, event: Note | ToolUse) -> dict[str, Any]:
         fitting = [override for override in self.overrides if override.fits(event)]
