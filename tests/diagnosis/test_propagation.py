@@ -34,6 +34,7 @@ def with_sql(*queries):
         (with_sql("SELECT title FROM book", "SELECT nope", WRONG), 1, "sql", "no such column: nope"),
         (with_sql("SELECT title FROM book", GOLD.replace("Chile", "chile"), WRONG), 1, "sql", "with 'chile'"),
         (with_sql("SELECT title FROM book", GOLD + " LIMIT 1"), 1, "sql", "gives another result"),
+        (with_sql(None, "SELECT name FROM author", None), 1, "sql", "uses author.name"),
         (with_sql("SELECT title FROM book", GOLD), None, "sql", "keeps to the gold"),
         (
             [Step("Take the books of each year."), Step("Keep authors whose name is Chile.")],

@@ -6,6 +6,7 @@ import pytest
 
 import workbench as wb
 from tests.fakes import Scripted
+from tests.widgets.acting import settle
 
 RIGHT, ALSO_RIGHT, WRONG = "SELECT count(*) FROM book", "SELECT count(title) FROM book", "SELECT 0"
 # For each question: the linked tables, the drafts, and the one that is selected.
@@ -119,3 +120,17 @@ def test_a_real_pipelines_outputs_give_the_reference_table(shared):
     assert {
         stage: table.loc[stage, ["right", "fixed", "broken"]].dropna().to_dict() for stage in table.index
     } == expected
+
+
+def test_an_example_whose_gold_is_a_table_is_explained_from_the_results(shared):
+    data = wb.load_dataset(shared / "datasets/spider2-lite")
+    lines = [
+        {"instance_id": "local198", "sql": "SELECT 'x'", "trace": [{"stage": "drafts", "candidates": ["SELECT 2"]}]}
+    ]
+    inspection = wb.Inspection(wb.run_of_predictions(lines, data), "ex")
+    (index,) = inspection.select()
+    assert inspection.case(index).results.gold.result.rows
+    assert inspection.loss(index).stage == "drafts"
+    inspector = wb.Inspector(inspection)
+    assert "Lost at drafts" in settle(inspector)
+    inspector.close()

@@ -9,6 +9,8 @@ MISSING_OUTPUT, EXTRA_OUTPUT, OUTPUT_FORMAT = "missing output column", "extra ou
 DOUBTFUL_GOLD, TIE, RULE = "doubtful gold", "tie in the gold", "scoring rule"
 INVALID_SQL, NO_SQL, UNEXPLAINED, GOLD_FAILS, CORRECT = "invalid SQL", "no SQL", "unexplained", "gold fails", "correct"
 BUILT_DIFFERENTLY = "built differently"
+# Where the gold is a table, and there is no query to repair toward.
+EXTRA_ROWS, MISSING_ROWS, OTHER_ROWS, SCRAMBLED = "extra rows", "missing rows", "other rows", "scrambled rows"
 # Kinds of invalid SQL.
 CUT_OFF, UNKNOWN_NAME, SYNTAX_ERROR = "cut off", "unknown name", "syntax error"
 
@@ -18,7 +20,8 @@ CAUSES = (
     *(SET_OPERATION, WRONG_TABLE, MISSING_JOIN, EXTRA_JOIN, WRONG_JOIN, WRONG_WINDOW, WRONG_DATE, WRONG_VALUE),
     *(ARITHMETIC, WRONG_AGGREGATE, WRONG_COLUMN, MISSING_CONDITION, WRONG_CONDITION, EXTRA_CONDITION, GROUPING),
     *(MISSING_OUTPUT, EXTRA_OUTPUT, OUTPUT_FORMAT, ORDERING, DISTINCT),
-    *(INVALID_SQL, NO_SQL, BUILT_DIFFERENTLY, UNEXPLAINED, *OF_THE_BENCHMARK, CORRECT),
+    *(INVALID_SQL, NO_SQL, BUILT_DIFFERENTLY, EXTRA_ROWS, MISSING_ROWS, OTHER_ROWS, SCRAMBLED),
+    *(UNEXPLAINED, *OF_THE_BENCHMARK, CORRECT),
 )
 FAMILIES = {
     "tables and joins": (SET_OPERATION, WRONG_TABLE, MISSING_JOIN, EXTRA_JOIN, WRONG_JOIN),
@@ -28,7 +31,7 @@ FAMILIES = {
         *(WRONG_COLUMN, MISSING_OUTPUT, EXTRA_OUTPUT, OUTPUT_FORMAT),
     ),
     "does not run": (INVALID_SQL, NO_SQL),
-    "no small repair": (BUILT_DIFFERENTLY, UNEXPLAINED),
+    "no small repair": (BUILT_DIFFERENTLY, EXTRA_ROWS, MISSING_ROWS, OTHER_ROWS, SCRAMBLED, UNEXPLAINED),
     "the benchmark": OF_THE_BENCHMARK,
 }
 

@@ -80,9 +80,9 @@ def about_the_gold(gold: str, expected: Expected, db: Database, question: str, e
 
 def by_the_rule(gold: str, prediction: str | None, db: Database, rule: str, timeout: float) -> list[Doubt]:
     """For a prediction that the rule fails: whether strict comparison would pass it, and why."""
-    if rule == "strict" or not judge(gold, prediction, db, "strict", timeout).correct:
+    if not judge(gold, prediction, db, "strict", timeout).correct:
         return []
-    if rule == "spider":
+    if not RULES[rule].counts_column_order:
         as_written = Expected(as_executed(gold, "strict"), db, rule, timeout).judge(as_executed(prediction, "strict"))
         why = (
             "removes DISTINCT before it runs them"
@@ -153,9 +153,9 @@ def _ties(expected: Expected, db: Database) -> Iterator[Doubt]:
             detail = f"{amount} different rows tie where the gold's LIMIT cuts, so another choice is as right."
             yield Doubt(flags.GOLD_TIE, detail)
             return
-    if expected.mode == "spider":
-        ranks = Expected(expected.gold, db, "strict", expected.timeout).ranks() if expected.ranks() else None
-        if ranks is not None and len(set(zip(ranks, expected.result.rows, strict=False))) > len(set(ranks)):
+    if own := expected.ranks():
+        ranks = own if expected.rule.is_tolerant else Expected(expected.gold, db, "strict", expected.timeout).ranks()
+        if ranks and ranks != own and len(set(zip(ranks, expected.result.rows, strict=False))) > len(set(ranks)):
             yield Doubt(
                 flags.GOLD_TIE, "Different rows tie on the gold's sort keys, and Spider's rule accepts only one order."
             )

@@ -15,13 +15,13 @@ from workbench.database import Database, Rows
 from workbench.datasets import GoldTable
 from workbench.datasets.result_tables import as_csv, rows_of
 from workbench.diagnosis import causes
+from workbench.diagnosis.causes import EXTRA_ROWS, MISSING_ROWS, OTHER_ROWS, SCRAMBLED
 from workbench.diagnosis.result_difference import MarkedResult, ResultDifference, paired_columns
 from workbench.errors import QueryError
 from workbench.metrics.gold_tables import ExpectedTable, columns_of, judge_table
 from workbench.metrics.results import Row
 from workbench.metrics.rules import RULES, as_executed
 
-EXTRA_ROWS, MISSING_ROWS, OTHER_ROWS, SCRAMBLED = "extra rows", "missing rows", "other rows", "scrambled rows"
 # Any two numbers differ by some factor, so one number alone shows only a usual one: a sign, a percentage or a unit.
 _USUAL_FACTORS = (-1, 2, 7, 10, 12, 24, 60, 100, 1000, 3600, 1_000_000)
 _ROWS_QUOTED = 2

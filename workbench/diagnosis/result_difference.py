@@ -56,7 +56,7 @@ def result_difference(
     ranks = expected.ranks() if is_only_order else None
     if ranks is not None:
         one, other = ([(rank, row) for rank, row in zip(ranks, rows, strict=True)] for rows in (one, other))
-    surplus = _lacking if mode == "bird" else _surplus
+    surplus = _surplus if expected.rule.counts_repeats else _lacking
     return ResultDifference(
         MarkedResult(expected.result, surplus(one, other), _unpaired(expected.result, gold_columns)),
         MarkedResult(got, surplus(other, one), _unpaired(got, columns)),

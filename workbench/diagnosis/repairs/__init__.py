@@ -4,6 +4,5 @@ from workbench.diagnosis.causes import CAUSES
 from workbench.diagnosis.repairs.repair import Change, Diagnosis, diagnose
 
 # Raise it when a stored diagnosis would now come out differently.
-VERSION = 1
 
 __all__ = ["CAUSES", "VERSION", "Change", "Diagnosis", "diagnose"]

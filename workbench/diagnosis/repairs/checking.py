@@ -54,14 +54,14 @@ class Checker:
         hints, random = read_hints(self.blueprint, self.real.gold, self.prediction), Random(self.seed)
         drawer = Drawer(self.blueprint, hints, hints.tables)
         databases = random_databases(drawer, random, DATABASES_FOR_THE_PAIR)
-        if self.real.mode == "strict":
+        if self.real.rule.adds_nulls:
             databases += random_databases(drawer, random, DATABASES_WITH_NULLS, nulls=True)
         return self._with_results(databases)
 
     @cached_property
     def _telling(self) -> list[Expected]:
         """Those that tell the gold from its near misses. They cost more, so they come last."""
-        if self.real.mode == "bird" and self._is_wrong_here:
+        if self.real.rule.is_tolerant_on_suites and self._is_wrong_here:
             return []  # BIRD scores on the real database alone, and its wide tables make these dear
         gold, blueprint = self.real.gold, self.blueprint
         tables = [table.name for table in blueprint.named_in(gold, self.prediction) if not table.is_view]
@@ -138,6 +138,6 @@ class Checker:
 
 
 def _lenient(expected: Expected) -> Expected:
-    if expected.mode == "bird":
+    if expected.rule.counts_column_order:
         expected.is_tolerant, expected.wants_column_order = True, False
     return expected

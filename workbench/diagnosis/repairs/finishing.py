@@ -21,7 +21,7 @@ _DIGITS = "BIRD's rule compares the last digits of a fraction, which depend on t
 
 def finished(sql: str, gold: str, real: Expected, db: Database) -> tuple[str, list[tuple[str, str, str]]]:
     """The repair, and the cause, words and reason of each change that it still needed."""
-    if real.mode != "bird" or real.judge(sql).correct:
+    if not real.rule.counts_column_order or real.judge(sql).correct:
         return sql, []
     changes = []
     with suppress(QueryError, SqlParseError):
