@@ -3,6 +3,4 @@
 from workbench.diagnosis.causes import CAUSES
 from workbench.diagnosis.repairs.repair import Change, Diagnosis, diagnose
 
-# Raise it when a stored diagnosis would now come out differently.
-
-__all__ = ["CAUSES", "VERSION", "Change", "Diagnosis", "diagnose"]
+__all__ = ["CAUSES", "Change", "Diagnosis", "diagnose"]

@@ -61,7 +61,7 @@ class Checker:
     @cached_property
     def _telling(self) -> list[Expected]:
         """Those that tell the gold from its near misses. They cost more, so they come last."""
-        if self.real.rule.is_tolerant_on_suites and self._is_wrong_here:
+        if not self.real.rule.counts_repeats and self._is_wrong_here:
             return []  # BIRD scores on the real database alone, and its wide tables make these dear
         gold, blueprint = self.real.gold, self.blueprint
         tables = [table.name for table in blueprint.named_in(gold, self.prediction) if not table.is_view]
