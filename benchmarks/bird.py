@@ -2,7 +2,7 @@
 
 python benchmarks/bird.py table --data FOLDER [--save data/metrics/bird_mini_dev.json]
 python benchmarks/bird.py flags --data FOLDER
-python benchmarks/bird.py sample --data FOLDER [--skip 40]
+python benchmarks/bird.py sample --data FOLDER [--systems "bird-dev/deepeye-*"] [--size 20] [--skip 20]
 
 The folder, by default WORKBENCH_DATASETS, holds `bird-mini-dev/` and `predictions/bird-mini-dev/SYSTEM.json`. `flags`
 and `sample` print examples to be read and judged. The saved table holds indices and verdicts, and no text of BIRD's.
@@ -11,8 +11,10 @@ and `sample` print examples to be read and judged. The saved table holds indices
 import argparse
 import json
 import os
+from itertools import islice
 from pathlib import Path
 from random import Random
+from textwrap import shorten
 
 import pandas as pd
 
@@ -20,6 +22,7 @@ import workbench as wb
 from workbench.datasets import Dataset, Example
 from workbench.datasets.predictions import read_predictions
 from workbench.diagnosis.doubts import Doubt, doubts
+from workbench.errors import WorkbenchError
 from workbench.files import write_text
 
 Systems = dict[str, list[str]]
@@ -49,20 +52,27 @@ def flags(data: Dataset, systems: Systems) -> None:
     print(f"\n{sum(map(bool, found.values()))} of {len(found)} gold queries are flagged")
 
 
-def sample(data: Dataset, systems: Systems, skipped: int, size: int = 40) -> None:
-    """Failures of any system in one fixed shuffle, each on another question."""
-    pairs = [(name, example) for name in systems for example in data.runnable]
-    Random(0).shuffle(pairs)
-    drawn: dict[int, str] = {}
-    for name, example in pairs:
-        sql, db = systems[name][example.index], data.database(example.db_id)
-        is_wanted = len(drawn) < skipped + size and example.index not in drawn
-        if is_wanted and not wb.judge(example.golds, sql, db, "bird").correct:
-            drawn[example.index] = name
-    for index, name in list(drawn.items())[skipped:]:
-        show(data[index])
-        print(f"  {name}: {' '.join(systems[name][index].split())}")
-        print("  " + ": ".join(diagnosis(data, data[index], systems[name][index])))
+def brief_result(db: wb.Database, sql: str) -> str:
+    try:
+        rows = db.fetch(sql, timeout=30).rows
+    except WorkbenchError as error:
+        return str(error)
+    return f"{len(rows)} rows, {len(set(rows))} distinct: {shorten(str(rows[:4]), 300)}"
+
+
+def sample(data: Dataset, systems: Systems, size: int, skipped: int) -> None:
+    """`size` failures of each system, from one fixed shuffle. No question is drawn twice."""
+    undrawn = list(data.runnable)
+    Random(0).shuffle(undrawn)
+    for name, queries in systems.items():
+        failures = (e for e in undrawn if not wb.judge(e.golds, queries[e.index], data.database(e.db_id), "bird"))
+        for example in list(islice(failures, skipped, skipped + size)):
+            undrawn.remove(example)
+            sql, db = queries[example.index], data.database(example.db_id)
+            show(example)
+            print(f"  {name}: {' '.join(sql.split())}")
+            print(f"  gold result: {brief_result(db, example.sql)}\n  predicted result: {brief_result(db, sql)}")
+            print("  " + ": ".join(diagnosis(data, example, sql)), flush=True)
 
 
 def table(data: Dataset, systems: Systems, save: Path | None) -> None:
@@ -103,16 +113,18 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=["table", "flags", "sample"])
     parser.add_argument("--save", type=Path, help="where `table` writes its verdicts, for the notebook")
-    parser.add_argument("--skip", type=int, default=0, help="how many failures `sample` passes over")
+    parser.add_argument("--systems", default="bird-mini-dev/*", help="which files under predictions/, without .json")
+    parser.add_argument("--size", type=int, default=20, help="how many failures of each system `sample` prints")
+    parser.add_argument("--skip", type=int, default=0, help="how many failures of each system `sample` passes over")
     folder = os.environ.get("WORKBENCH_DATASETS")
     parser.add_argument("--data", type=Path, default=folder, required=not folder)
     arguments = parser.parse_args()
     mini_dev = wb.load_dataset(arguments.data / "bird-mini-dev")
-    files = sorted((arguments.data / "predictions/bird-mini-dev").glob("*.json"))
+    files = sorted((arguments.data / "predictions").glob(f"{arguments.systems}.json"))
     predictions = {path.stem: read_predictions(path, mini_dev) for path in files}
     if arguments.part == "table":
         table(mini_dev, predictions, arguments.save)
     elif arguments.part == "flags":
         flags(mini_dev, predictions)
     else:
-        sample(mini_dev, predictions, arguments.skip)
+        sample(mini_dev, predictions, arguments.size, arguments.skip)
