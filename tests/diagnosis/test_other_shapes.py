@@ -186,6 +186,55 @@ def test_with_no_small_repair_only_what_is_certain_is_said(club):
     assert "counter-example" in diagnosis.explanation
 
 
+def test_the_same_count_and_grouping_in_other_words_are_no_difference(club):
+    gold = f"SELECT title {GAMES} GROUP BY t.id HAVING count(g.id) > 0 EXCEPT SELECT title FROM team WHERE id = 3"
+    busy = "SELECT team_id FROM game GROUP BY team_id HAVING count(*) > 0"
+    prediction = f"SELECT EXISTS (SELECT 1 FROM player JOIN ({busy}) b ON b.team_id = player.team_id)"
+    diagnosis = wb.diagnose(gold, prediction, club)
+    assert "uses EXCEPT" in diagnosis.explanation
+    assert "> 0" not in diagnosis.explanation
+    assert "groups by" not in diagnosis.explanation
+
+
+def test_a_join_that_the_gold_makes_through_a_third_table_is_no_difference(club):
+    gold = f"SELECT max(fans) {TEAMS} JOIN game g ON g.team_id = t.id WHERE city = 'Oslo' AND kind = 'cup'"
+    prediction = "SELECT EXISTS (SELECT 1 FROM player p JOIN game g ON g.team_id = p.team_id)"
+    diagnosis = wb.diagnose(gold, prediction, club)
+    assert "Only the prediction uses EXISTS." in diagnosis.explanation
+
+
+def test_columns_that_join_two_aliases_of_a_table_are_not_taken_to_be_equal(club):
+    prediction = "SELECT g.id FROM game g JOIN team a ON a.id = g.id JOIN team b ON b.id = g.team_id"
+    diagnosis = wb.diagnose(f"{prediction} WHERE g.id = g.team_id", prediction, club)
+    assert "a condition that the prediction does not have" in diagnosis.meaning
+
+
+def test_a_condition_in_an_or_is_not_called_missing(club):
+    gold = f"SELECT surname {TEAMS} WHERE role = 'Captain' AND age > 25"
+    prediction = f"SELECT surname FROM player WHERE {IN_OSLO} AND (role = 'Captain' OR age > '25') AND age > 22"
+    diagnosis = wb.diagnose(gold, prediction, club, "bird")
+    assert diagnosis.cause == "wrong condition"
+    assert "one side of an OR" in diagnosis.meaning
+
+
+def test_rounding_is_named_where_the_formulas_differ_in_harmless_ways_too(club):
+    gold = "SELECT round(CAST(count(CASE WHEN role = 'Coach' THEN id END) AS REAL) * 100 / count(id), 3) FROM player"
+    diagnosis = wb.diagnose(gold, "SELECT sum(role = 'Coach') * 100.0 / count(*) FROM player", club, "bird")
+    assert diagnosis.meaning == "The gold query rounds its result, and the prediction does not."
+    assert diagnosis.repaired_sql == "SELECT ROUND(SUM(role = 'Coach') * 100.0 / COUNT(*), 3) FROM player"
+
+
+@pytest.mark.parametrize("condition", ["", "WHERE id = 1"], ids=["alone", "with another fault"])
+def test_no_cause_is_made_up_for_other_last_digits(make_database, condition):
+    db = make_database(
+        "CREATE TABLE rate (id INTEGER PRIMARY KEY, part REAL, share REAL GENERATED ALWAYS AS (round(part / 3, 15)));"
+        "INSERT INTO rate VALUES (1, 1), (2, 2);"
+    )
+    diagnosis = wb.diagnose("SELECT part / 3 FROM rate", f"SELECT share FROM rate {condition}", db, "bird")
+    assert "last digits" in diagnosis.explanation
+    assert "order" not in diagnosis.explanation
+
+
 def test_a_join_that_does_nothing_for_the_gold_is_not_advised(club):
     diagnosis = wb.diagnose(f"SELECT DISTINCT city {GAMES}", "SELECT DISTINCT title FROM team", club)
     assert diagnosis.repaired_sql == "SELECT DISTINCT city FROM team"

@@ -94,7 +94,7 @@ def by_the_rule(gold: str, prediction: str | None, db: Database, rule: str, time
         tolerant.is_tolerant = True
         if not tolerant.judge(as_executed(prediction, rule)).correct:
             return []  # the columns come in another order, and a question mostly says which it wants
-        why = "compares the last digits of fractions, which depend on the order of the operations"
+        why = "compares the last digits of fractions"
     return [
         Doubt(flags.RULE, f"The queries give the same result. The prediction fails only because {RULES[rule]} {why}.")
     ]

@@ -101,8 +101,50 @@ class Facts:
     def different(self, nodes: Iterable[exp.Expr]) -> list[exp.Expr]:
         return list({self.of(node): node for node in nodes}.values())
 
+    def roughly(self, node: exp.Expr) -> Hashable:
+        """Like `of`, but COUNT(*) and COUNT(id) are the same."""
+
+        def special(part: exp.Expr) -> Hashable:
+            if isinstance(part, exp.Count) and not part.find(exp.Distinct, exp.If):
+                return "rows"
+            return None if part.find(exp.Count) else self.of(part)
+
+        return signature(node, self.query.names, special)
+
+    def equal_to(self, column: exp.Expr) -> set[Hashable]:
+        """A column and those that the joins equate with it, also by way of other columns."""
+
+        def mention(side: exp.Expr) -> Hashable:
+            return id(side.parent_select), side.sql().lower()  # two aliases of one table stay apart
+
+        required = (part for select in self.selects for clause in filters(select) for part in conjuncts(clause))
+        links = [
+            {mention(side): self.of(side) for side in link.iter_expressions()} for link in filter(is_a_link, required)
+        ]
+        start = self.of(column)
+        found = {key: start for link in links for key in link if link[key] == start}
+        for link in links * len(links):
+            if link.keys() & found.keys():
+                found |= link
+        return {start, *found.values()}
+
     def has_condition(self, condition: exp.Expr) -> bool:
+        if isinstance(condition, exp.EQ) and is_a_link(condition):
+            left, right = self.of(condition.left), self.of(condition.right)
+            if left != right and right in self.equal_to(condition.left):
+                return True
         return not self.not_among([condition], [*self.conditions, *self.filters, *self.links])
+
+    def has_as_alternative(self, condition: exp.Expr, select: exp.Expr) -> bool:
+        """Whether a SELECT has the condition as one side of an OR."""
+        alternatives = (
+            side
+            for clause in filters(select)
+            for either in conjuncts(clause)
+            if isinstance(either, exp.Or)
+            for side in either.flatten()
+        )
+        return not self.not_among([condition], alternatives)
 
     def has_more(self, part: exp.Expr, other: "Facts") -> bool:
         """Whether a part of this query has a table, an aggregate or a plain condition that the other query lacks."""

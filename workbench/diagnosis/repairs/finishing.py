@@ -16,7 +16,7 @@ from workbench.sql.clauses import branches
 from workbench.sql.parse import render
 
 _ORDER = "The columns come in another order than the gold query's, which BIRD's rule counts."
-_DIGITS = "BIRD's rule compares the last digits of a fraction, which depend on the order of the operations."
+_DIGITS = "The last digits of a fraction differ from the gold query's, which BIRD's rule counts."
 
 
 def finished(sql: str, gold: str, real: Expected, db: Database) -> tuple[str, list[tuple[str, str, str]]]:
@@ -44,4 +44,4 @@ def finished(sql: str, gold: str, real: Expected, db: Database) -> tuple[str, li
             if real.judge(exact := render(edited(own, [edit], wanted, names))).correct:
                 words = f"Write {', '.join(map(readable, wanted.selects))}."
                 return exact, [*changes, (causes.ARITHMETIC, words, _DIGITS)]
-    return sql, [*changes, (causes.ARITHMETIC, "Work it out in the gold query's order.", _DIGITS)]
+    return sql, [*changes, (causes.ARITHMETIC, "Work it out as the gold query does.", _DIGITS)]

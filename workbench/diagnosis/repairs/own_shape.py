@@ -76,6 +76,7 @@ class OwnShape:
         for kind in (exp.Window, exp.Limit, exp.Offset):
             pairs += pair_up([*own.tree.find_all(kind)], [*gold.tree.find_all(kind)], self.names).pairs
         yield from (edit for node, other in pairs for edit in self._differ(node).nodes(node, other))
+        yield from self._roundings()
         for role in ("columns", "constants", "groups", "sorts", "links"):
             has, wants = getattr(own, role), getattr(gold, role)
             for node, other in product(own.not_among(has, wants), gold.different(gold.not_among(wants, has))):
@@ -180,6 +181,14 @@ class OwnShape:
                 words = f"Replace {readable(total)} with {readable(_measured(wanted, total))}."
                 yield Edit(cause, clause_of(total), total, action, total, model, words)
 
+    def _roundings(self) -> Iterator[Edit]:
+        for output, wanted in self.outputs.pairs:
+            if isinstance(wanted, exp.Round) and "ROUND" not in self.own.keywords:
+                action = wrap(partial(_rounded, wanted))
+                words = f"Put the output in {render(_rounded(wanted, exp.var('…')))}."
+                why = "The gold query rounds its result, and the prediction does not."
+                yield _said(causes.ARITHMETIC, output, action, words, why)
+
     def _operators(self) -> Iterator[Edit]:
         for family in OPERATORS:
             nodes, others = (
@@ -262,6 +271,12 @@ def _said(cause: str, target: exp.Expr, action: Action, wording: str, why: str =
 
 def _measured(wanted: Measure, total: exp.Expr) -> exp.Expr:
     return wanted._replace(when=Measure.of(total).when).written()
+
+
+def _rounded(model: exp.Expr, value: exp.Expr) -> exp.Expr:
+    rounding = model.copy()
+    rounding.set("this", value)
+    return rounding
 
 
 def _put_on_side(side: str | None, join: exp.Expr) -> None:

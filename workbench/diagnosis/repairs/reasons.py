@@ -66,18 +66,27 @@ class Reasons:
             return self._stored_instead(before, after) or " ".join(filter(None, said))
         return self._lacking(edit, after) if after else self._surplus(edit, before) if before else ""
 
+    def cause(self, edit: Edit) -> str:
+        """A condition that stands in an OR is not missing."""
+        is_added = edit.cause == causes.MISSING_CONDITION and isinstance(edit.target, exp.Select)
+        if is_added and edit.after and self.own.has_as_alternative(edit.after, edit.target):
+            return causes.WRONG_CONDITION
+        return edit.cause
+
     def differences(self) -> Iterator[str]:
         """The facts that only one of the queries has."""
         for name, one, other in (("prediction", self.own, self.gold), ("gold query", self.gold, self.own)):
             measures = {_tally(other, total) for total in other.totals}
-            simple = [part for part in one.conditions if not part.find(exp.Select)]
+            tested, keys = set(map(other.roughly, other.conditions)), set(map(other.of, other.groups))
+            tests = [part for part in one.conditions if not part.find(exp.Select) and one.roughly(part) not in tested]
+            groups = [key for key in one.groups if not keys & (one.equal_to(key) | other.equal_to(key))]
             nested = [text for text in _nested(one) if text not in _nested(other)]
             shown = [o for o in one.not_among(one.outputs, other.outputs) if not o.find(exp.AggFunc, exp.Select)]
             facts = {
                 "reads": [table for table in one.tables if table not in other.tables],
-                "tests": [*map(_quoted, one.not_among(simple, other.conditions)), *nested],
-                "joins on": map(_quoted, one.not_among(one.links, other.links)),
-                "groups by": map(_quoted, one.not_among(one.groups, other.groups)),
+                "tests": [*map(_quoted, tests), *nested],
+                "joins on": [_quoted(link) for link in one.links if not other.has_condition(link)],
+                "groups by": map(_quoted, groups),
                 "sorts by": map(_quoted, one.not_among(one.sorts, other.sorts)),
                 "returns": [_quoted(o) for o in shown if one.query.pair(o) or not isinstance(o, exp.Column)],
                 "uses": sorted(one.keywords - other.keywords),
@@ -106,6 +115,8 @@ class Reasons:
     def _lacking(self, edit: Edit, part: exp.Expr) -> str:
         own, text = self.own, _quoted(part)
         if edit.cause == causes.MISSING_CONDITION:
+            if self.cause(edit) == causes.WRONG_CONDITION:
+                return f"The prediction has {text} as one side of an OR, where the gold query requires it."
             if own.has_condition(part):
                 return f"The prediction has {text} too, but does not apply it to all the rows that the gold query does."
             if contrast := _extreme_against_limit(part, self.gold, own, ("gold query", "prediction")):

@@ -214,7 +214,7 @@ class _Case:
 
 def _changes(edits: Plan, reasons: Reasons) -> list[Change]:
     in_order = sorted(edits, key=lambda edit: causes.CAUSES.index(edit.cause))
-    return [Change(edit.cause, edit.clause[1], in_words(edit), reasons.of(edit, edits)) for edit in in_order]
+    return [Change(reasons.cause(e), e.clause[1], in_words(e), reasons.of(e, edits)) for e in in_order]
 
 
 def _told(changes: list[Change]) -> list[str]:
