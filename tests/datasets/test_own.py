@@ -170,4 +170,5 @@ def test_nothing_leaves_for_a_server_before_it_is_shown(books, server, command):
     previewed = command("ask", "--db", books.path, "--model", "openai:any", "--preview", "Who?")
     assert previewed.returncode == 0 and not server.bodies
     wb.ask("Who?", books, model="openai:any")
-    assert previewed.stdout == f"This would be sent to {server.url}:\n\n{server.bodies[0]['messages'][0]['content']}\n"
+    sent = "\n\n".join(f"[{each['role']}]\n{each['content']}" for each in server.bodies[0]["messages"])
+    assert previewed.stdout == f"This would be sent to {server.url}:\n\n{sent}\n"

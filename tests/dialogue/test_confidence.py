@@ -102,7 +102,7 @@ class UnsureAtFirst:
 
     def complete(self, request, watch):
         data = wb.load_dataset("teaching-dialogues")
-        example = next(each for each in data if request.prompt.endswith(f": {each.question}\n"))
+        example = max(data, key=lambda each: request.prompt.rfind(f": {each.question}\n"))
         return with_probability(example.sql, 0.9 if example.turn else 0.3)
 
 

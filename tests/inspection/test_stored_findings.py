@@ -43,7 +43,10 @@ def test_what_a_survey_finds_is_there_when_the_run_is_reopened(run):
     assert reopened.doubts(1) == first.doubts(1)
 
 
-def test_each_rule_has_its_own(run, diagnosed):
+def test_each_rule_has_its_own():
+    first = wb.load_dataset("teaching")[0]
+    run = wb.run_of_predictions([{"question": first.question, "db_id": first.db_id, "sql": "SELECT 1"}], "teaching")
+    wb.Inspection(run).frame()
     assert not is_stored(run, metric="ex")
     wb.Inspection(run, "ex").diagnosis(0)
     assert is_stored(run, metric="ex")

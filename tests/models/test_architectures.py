@@ -12,6 +12,7 @@ import workbench as wb
 from tests.models.tiny import PROMPT, QUIET, ids_of, saved
 from workbench.methods.grounded.grammar import select_grammar
 from workbench.methods.prefill import prefill
+from workbench.models.chat import as_chat
 from workbench.models.local.model import LocalModel
 
 pytestmark = pytest.mark.slow
@@ -94,7 +95,7 @@ def test_a_chat_template_with_thinking_on_and_off(tmp_path, books, monkeypatch):
     monkeypatch.setattr("workbench.models.local.batches.Lane.takes_drafts", False)
     engine, thoughts = LocalModel(str(tmp_path)).engine(QUIET), []
     assert isinstance(engine, Engine)
-    request = wb.Request("Who <turn>?", 20, ("\n#",), instruction="Go on.", extra={"thinking": True})
+    request = as_chat(wb.Request("Who <turn>?", 20, ("\n#",), instruction="Go on.", extra={"thinking": True}))
 
     script += tokenizer.convert_tokens_to_ids([*"a\n#b", "</think>", *"SELECT\n#"])
     reply = engine.complete(request, wb.Watch(on_thought=thoughts.append))
@@ -107,6 +108,8 @@ def test_a_chat_template_with_thinking_on_and_off(tmp_path, books, monkeypatch):
     assert (reply.thought, reply.text) == ("", "1") and contexts[-1].endswith("<think>\n</think>\n1")
     with pytest.raises(wb.WorkbenchError, match="top_k"):
         engine.complete(replace(request, extra={"top_k": 3}), QUIET)
+    with pytest.raises(wb.WorkbenchError, match="leave out a tool message"):
+        engine.complete(replace(request, messages=(*request.messages, {"role": "tool", "content": "3 rows"})), QUIET)
 
 
 @pytest.mark.parametrize("rounds_inputs", [False, True])

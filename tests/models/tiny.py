@@ -13,7 +13,8 @@ transformers = pytest.importorskip("transformers")
 SIZES = {"hidden_size": 64, "num_hidden_layers": 4, "num_attention_heads": 4, "num_key_value_heads": 2}
 SIZES |= {"intermediate_size": 96, "head_dim": 16, "max_position_embeddings": 4096, "initializer_range": 0.2}
 TEMPLATE = (
-    "{{ bos_token }}<turn>{{ messages[0].content }}<turn>{% if not enable_thinking %}<think>\n</think>\n{% endif %}"
+    "{{ bos_token }}<turn>{% for each in messages if each.role != 'tool' %}{{ each.content }}<turn>{% endfor %}"
+    "{% if not enable_thinking %}<think>\n</think>\n{% endif %}"
 )
 PROMPT = "one two three, " * 12
 QUIET = wb.Watch(on_notice=lambda notice: None)

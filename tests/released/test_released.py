@@ -14,6 +14,7 @@ POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
 # CHANGELOG.md has the upgrade step for each.
 REMOVED = {"workbench record"}
 NEW_DEFAULTS = {("Studio", "method"): "'grounded'", ("ask", "method"): "'grounded'"}
+NEW_DEFAULTS |= {("Lesson.record", "methods"): "('grounded',)"}
 NEW_DEFAULTS |= {(name, "threshold"): "0.68" for name in ("Conversation", "Chat")}
 NEW_DEFAULTS |= {(name, "workers"): "None" for name in ("run_questions", "run_captions", "Sweep.run")}
 

@@ -45,16 +45,17 @@ def test_a_walk_through_the_inspector(lab):
     expect(button(inspector, "Stop")).to_have_count(0)
     lab.screenshot(inspector, "inspector")
 
-    cause = causes.get_by_role("button", name="missing join")
-    expect(cause).to_have_count(0)
-    causes.get_by_role("button", name=family_of("missing join")).click()
-    cause.click()
-    expect(listed).to_contain_text(f"{cause.locator('b').inner_text()} examples")
-    expect(example).to_contain_text("Missing join")
     button(inspector, "Next →").click()
     expect(example).to_contain_text("2 of")
     lab.page.keyboard.press("ArrowLeft")
     expect(example).to_contain_text("1 of")
+
+    cause = causes.get_by_role("button", name="missing join")
+    expect(cause).to_have_count(0)
+    causes.get_by_role("button", name=family_of("missing join")).click()
+    cause.click()
+    expect(listed).to_contain_text(f"{cause.locator('b').inner_text()} example")
+    expect(example).to_contain_text("Missing join")
     lab.screenshot(inspector, "inspector-family")
     button(inspector, "Show every cause").click()
 

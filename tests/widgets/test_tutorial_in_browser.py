@@ -16,6 +16,7 @@ BLOCKS = re.findall(r"```python\n(.*?)```(?:\n\n!\[.*?\]\(images/(.*?)\))?", TUT
 SHOWN = [
     "not enrolled",
     "differ|returns",
+    "12 rows",
     "Repair",
     "region",
     "footwear",
@@ -35,12 +36,12 @@ def test_every_block_runs_and_shows_what_the_text_says(lab):
     outputs = lab.page.locator(".jp-CodeCell .jp-OutputArea")
     for place, (words, _) in enumerate(zip(SHOWN, BLOCKS, strict=True)):
         expect(outputs.nth(place)).to_contain_text(re.compile(words))
-    outputs.nth(5).get_by_role("button", name="Ask", exact=True).click()
-    expect(outputs.nth(5)).to_contain_text("recorded")
+    outputs.nth(6).get_by_role("button", name="Ask", exact=True).click()
+    expect(outputs.nth(6)).to_contain_text("recorded")
     # The values that are drawn around it bring styles too. Its SQL must still show the highlighting behind it.
-    expect(outputs.nth(5).get_by_label("SQL", exact=True)).to_have_css("color", "rgba(0, 0, 0, 0)")
-    expect(outputs.nth(7)).to_contain_text(re.compile("repair", re.I))
-    expect(outputs.nth(7).get_by_text("Examining")).to_be_hidden()
+    expect(outputs.nth(6).get_by_label("SQL", exact=True)).to_have_css("color", "rgba(0, 0, 0, 0)")
+    expect(outputs.nth(8)).to_contain_text(re.compile("repair", re.I))
+    expect(outputs.nth(8).get_by_text("Examining")).to_be_hidden()
     expect(outputs.filter(has_text=re.compile("Traceback|Warning"))).to_have_count(0)
     for place, (_, picture) in enumerate(BLOCKS):
         if picture and (folder := os.environ.get("SCREENSHOTS")):

@@ -50,6 +50,11 @@ class Task:
     transcript: Transcript | None = field(default=None, repr=False, compare=False)
 
     @property
+    def model_id(self) -> str:
+        """The model that is being asked, for a method that words its prompts by it."""
+        return self.transcript.model.id if self.transcript else ""
+
+    @property
     def said(self) -> str:
         """The question, after those of the earlier turns."""
         return " ".join([*(turn.question for turn in self.history), self.question])

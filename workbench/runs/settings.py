@@ -53,6 +53,7 @@ def title_of(settings: Mapping[str, Any]) -> str:
     unusual = [f"{name} {settings[name]}" for name, usual in _USUAL.items() if settings.get(name, usual) != usual]
     oracle = "with an oracle" if settings.get("oracle") else ""
     unusual += [changes_in_words(settings.get("switches") or {})]
-    unusual += ["edited templates"] * ("edited" in settings)
+    if "edited" in settings:
+        unusual.append("edited templates")
     parts = [settings.get("method") or settings.get("retriever"), oracle, model, data, *unusual]
     return ", ".join(filter(None, parts))

@@ -51,6 +51,10 @@ def framed(request: Request, tokenizer: Any, encode: Callable[..., list[int]], i
         )
     except TemplateError as error:
         raise ModelError(f"This model's chat template refuses the messages: {error}") from None
+    placed = set(map(int, parts[1::2]))
+    for at, each in enumerate(messages):
+        if at not in placed and each["content"] and each["role"] != "assistant":  # its own thoughts may be left out
+            raise ModelError(f"This model's chat template would leave out a {each['role']} message.")
     opening, end = next(
         ((mark, end) for mark, end in THOUGHT_MARKS.items() if mark in template or end in template), ("", "")
     )
