@@ -31,7 +31,7 @@ def run(path: Path, model: str) -> Recorder:
         os.environ["WORKBENCH_HOME"] = folder
         if CONVERTED_MODELS.is_dir():
             Path(folder, "models").symlink_to(CONVERTED_MODELS)
-        client = nbclient.NotebookClient(notebook, record_timing=False, store_widget_state=False)
+        client = nbclient.NotebookClient(notebook, record_timing=False, store_widget_state=False, coalesce_streams=True)
         client.execute(cwd=folder)
         asked = Recorder(load_model(model))
         if (cache := Path(folder, "replies.sqlite")).exists():

@@ -40,8 +40,8 @@ def test_every_block_runs_and_shows_what_the_text_says(lab):
     expect(outputs.nth(6)).to_contain_text("recorded")
     # The values that are drawn around it bring styles too. Its SQL must still show the highlighting behind it.
     expect(outputs.nth(6).get_by_label("SQL", exact=True)).to_have_css("color", "rgba(0, 0, 0, 0)")
-    expect(outputs.nth(8)).to_contain_text(re.compile("repair", re.I))
-    expect(outputs.nth(8).get_by_text("Examining")).to_be_hidden()
+    expect(outputs.nth(8).get_by_text("The database refuses the query")).to_be_visible()
+    expect(outputs.nth(8).get_by_role("button", name="Stop")).to_have_count(0)
     expect(outputs.filter(has_text=re.compile("Traceback|Warning"))).to_have_count(0)
     for place, (_, picture) in enumerate(BLOCKS):
         if picture and (folder := os.environ.get("SCREENSHOTS")):
