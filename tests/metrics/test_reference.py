@@ -44,7 +44,8 @@ BIRD_SYSTEMS = ["ta-gpt-4-turbo", "gpt-4", "llama3-70b", "gpt-3.5-turbo", "gpt-4
 def test_on_bird_official_mode_gives_birds_verdicts_and_soft_f1(shared, system):
     reference = pd.read_csv(shared / f"reference/bird-mini-dev/{system}.csv")
     predictions = shared / f"datasets/predictions/bird-mini-dev/{system}.json"
-    scores = wb.score(shared / "datasets/bird-mini-dev", predictions, metrics="ex,soft_f1")
+    # One prediction takes nearly BIRD's 30 seconds, and on a busy machine more.
+    scores = wb.score(shared / "datasets/bird-mini-dev", predictions, metrics="ex,soft_f1", timeout=300)
     executed = scores.dropna(subset="ex")
     assert executed[["index", "ex"]].to_numpy().tolist() == reference[["index", "execution"]].to_numpy().tolist()
     assert executed["soft_f1"].tolist() == pytest.approx(reference["soft_f1"].tolist(), abs=1e-4)
