@@ -187,6 +187,7 @@ def test_real_metric_models_prefer_a_paraphrase():
 
 @pytest.mark.live
 def test_a_small_local_model_is_held_to_the_schema():
-    made = refine("SELECT name FROM teacher", load_model(f"hf:{SMALL_MODEL}"), wb.Watch())
+    model = Transcript(load_model(f"hf:{SMALL_MODEL}"), wb.Watch())
+    made = refine("SELECT name FROM teacher", model)
     asked = [["questions"], *[["needs", "review", "faulted"]] * 3, *[["mended"]] * sum(made.faulted)]
-    assert [list(json.loads(call.text)) for call in made.calls] == asked
+    assert [list(json.loads(call.reply.text)) for call in model.trace.calls] == asked

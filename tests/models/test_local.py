@@ -23,7 +23,7 @@ def small():
 
 
 def prompt_for(question, db):
-    return wb.ask(question, db, model=Scripted(""), shots=1).prompt
+    return wb.ask(question, db, "qdecomp_intercol", Scripted(""), shots=1).prompt
 
 
 def assert_equals_plain_generate(model, prompt, count):
