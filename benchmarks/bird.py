@@ -2,7 +2,7 @@
 
 python benchmarks/bird.py table --data FOLDER [--save data/metrics/bird_mini_dev.json]
 python benchmarks/bird.py flags --data FOLDER
-python benchmarks/bird.py sample --data FOLDER [--systems "bird-dev/deepeye-*"] [--size 20] [--skip 20]
+python benchmarks/bird.py sample --data FOLDER [--systems "bird-dev/deepeye-*"] [--size 20] [--skip 20] [--questions NAME]
 
 The folder, by default WORKBENCH_DATASETS, holds `bird-mini-dev/` and `predictions/bird-mini-dev/SYSTEM.json`. `flags`
 and `sample` print examples to be read and judged. The saved table holds indices and verdicts, and no text of BIRD's.
@@ -116,10 +116,11 @@ if __name__ == "__main__":
     parser.add_argument("--systems", default="bird-mini-dev/*", help="which files under predictions/, without .json")
     parser.add_argument("--size", type=int, default=20, help="how many failures of each system `sample` prints")
     parser.add_argument("--skip", type=int, default=0, help="how many failures of each system `sample` passes over")
+    parser.add_argument("--questions", default="bird-mini-dev", help="the folder of other BIRD questions")
     folder = os.environ.get("WORKBENCH_DATASETS")
     parser.add_argument("--data", type=Path, default=folder, required=not folder)
     arguments = parser.parse_args()
-    mini_dev = wb.load_dataset(arguments.data / "bird-mini-dev")
+    mini_dev = wb.load_dataset(arguments.data / arguments.questions)
     files = sorted((arguments.data / "predictions").glob(f"{arguments.systems}.json"))
     predictions = {path.stem: read_predictions(path, mini_dev) for path in files}
     if arguments.part == "table":

@@ -240,6 +240,45 @@ def test_a_join_that_does_nothing_for_the_gold_is_not_advised(club):
     assert diagnosis.repaired_sql == "SELECT DISTINCT city FROM team"
 
 
+def test_another_way_between_two_tables_is_a_wrong_join(club):
+    query = "SELECT DISTINCT p.name FROM player p {} WHERE g.kind = 'cup'"
+    through = "JOIN played x ON x.player_id = p.id JOIN game g ON g.id = x.game_id"
+    diagnosis = wb.diagnose(query.format("JOIN game g ON g.team_id = p.team_id"), query.format(through), club)
+    assert diagnosis.cause == "wrong join"
+    assert "through played, where the gold query matches" in diagnosis.meaning
+
+
+def test_a_value_that_is_reworded_around_a_subquery_is_named(club):
+    gold = "SELECT kind FROM game ORDER BY fans DESC LIMIT 1"
+    diagnosis = wb.diagnose(gold, f"SELECT CASE WHEN ({gold}) = 'cup' THEN 'Yes' ELSE 'No' END", club)
+    assert diagnosis.cause == "wrong output format"
+    assert diagnosis.meaning == "The prediction rewords a value as 'Yes', and the gold query does not."
+
+
+def test_a_limit_in_place_of_every_least_row_leads_the_explanation(club):
+    gold = "SELECT id FROM team WHERE city = (SELECT max(city) FROM team)"
+    diagnosis = wb.diagnose(gold, "SELECT id FROM team WHERE city IS NOT NULL ORDER BY city DESC LIMIT 1", club)
+    assert diagnosis.meaning.startswith("The gold query keeps every row that has the greatest city")
+
+
+def test_not_in_is_quoted_as_people_write_it(club):
+    diagnosis = wb.diagnose("SELECT title FROM team", "SELECT title FROM team WHERE id NOT IN (1, 2)", club)
+    assert "requires id NOT IN (1, 2)," in diagnosis.meaning
+
+
+def test_a_gold_without_parentheses_around_the_two_ends_of_an_edge_is_doubted(make_database):
+    db = make_database(
+        """
+        CREATE TABLE town (id INTEGER PRIMARY KEY);
+        CREATE TABLE road (start INT REFERENCES town, finish INT REFERENCES town, kind TEXT);
+        INSERT INTO town VALUES (1), (2);
+        INSERT INTO road VALUES (1, 2, 'paved'), (2, 1, 'paved'), (2, 1, 'gravel');
+        """
+    )
+    query = "SELECT count(*) FROM road WHERE kind = 'paved' AND {}start = 1 OR finish = 1{}"
+    assert wb.diagnose(query.format("", ""), query.format("(", ")"), db).cause == "doubtful gold"
+
+
 def test_a_flagged_gold_is_not_copied(club):
     diagnosis = wb.diagnose("SELECT fans FROM game", "SELECT sum(fans) FROM game", club, question="How many fans came?")
     assert (diagnosis.cause, diagnosis.repaired_sql) == ("doubtful gold", None)

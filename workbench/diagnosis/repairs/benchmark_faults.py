@@ -1,6 +1,5 @@
 """When a prediction fails through the benchmark's fault, and not its own."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
@@ -42,18 +41,15 @@ def excuse(real: Expected, prediction: str, db: Database, found: Sequence[Doubt]
 def copied_doubts(
     found: Sequence[Doubt], before: str, after: str, real: Expected, db: Database, question: str, evidence: str
 ) -> list[Doubt]:
-    """The doubts about the gold that a repair brings into a query, or makes worse. A tie cannot be copied."""
+    """The doubts about the gold that a repair brings into a query. A tie cannot be copied."""
 
-    def flaws(sql: str) -> set[tuple[str, ...]]:
+    def flaws(sql: str) -> set[str]:
         expected = Expected(as_executed(sql, real.mode), db, real.mode, real.timeout)
-        return {
-            (d.kind, *re.findall(r"\b\d+ rows", d.detail))
-            for d in about_the_gold(sql, expected, db, question, evidence)
-        }
+        return {doubt.kind for doubt in about_the_gold(sql, expected, db, question, evidence)}
 
     suspects = [doubt for doubt in found if doubt.kind != flags.GOLD_TIE]
     gained = flaws(after) - flaws(before) if suspects and before != after and not db.compile_error(before) else set()
-    return [doubt for doubt in suspects if any(doubt.kind == kind for kind, *_ in gained)]
+    return [doubt for doubt in suspects if doubt.kind in gained]
 
 
 def without_idle_joins(gold: str, prediction: str, db: Database, rule: str, timeout: float) -> str:

@@ -99,6 +99,10 @@ def readable(node: exp.Expr) -> str:
     holder = exp.Paren(this=copy)
     for negation in [each for each in copy.find_all(exp.Not) if isinstance(each.this, exp.Is)]:
         negation.replace(exp.Is(this=negation.this.this, expression=exp.Not(this=negation.this.expression)))
+    for negation in [each for each in holder.find_all(exp.Not) if isinstance(each.this, exp.In | exp.Between)][::-1]:
+        test = negation.this  # sqlglot would write `NOT x IN (...)`
+        test.set("this", exp.var(f"{render(test.this)} NOT"))
+        negation.replace(test)
     text = render(holder.this)
     return (
         f"({text})"

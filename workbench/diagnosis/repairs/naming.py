@@ -39,6 +39,8 @@ def cause_of_replacing(before: exp.Expr, after: exp.Expr) -> str:
     is_condition = [isinstance(node, exp.Predicate | exp.Connector | exp.Not) for node in both]
     if is_condition[0] and not isinstance(clause, exp.Order) and (is_condition[1] or not is_output):
         return causes.WRONG_CONDITION
+    if isinstance(before, exp.Column) and isinstance(after, ARITHMETIC) and not likeness(before, after):
+        return causes.WRONG_COLUMN  # a stored column, where the gold works the value out from others
     if any(isinstance(node, (*ARITHMETIC, exp.Cast)) for node in both) or (
         isinstance(before.parent, ARITHMETIC) and (any(map(is_constant, both)) or is_divisor(before))
     ):

@@ -77,6 +77,7 @@ class OwnShape:
             pairs += pair_up([*own.tree.find_all(kind)], [*gold.tree.find_all(kind)], self.names).pairs
         yield from (edit for node, other in pairs for edit in self._differ(node).nodes(node, other))
         yield from self._roundings()
+        yield from self._rewordings()
         for role in ("columns", "constants", "groups", "sorts", "links"):
             has, wants = getattr(own, role), getattr(gold, role)
             for node, other in product(own.not_among(has, wants), gold.different(gold.not_among(wants, has))):
@@ -188,6 +189,15 @@ class OwnShape:
                 words = f"Put the output in {render(_rounded(wanted, exp.var('…')))}."
                 why = "The gold query rounds its result, and the prediction does not."
                 yield _said(causes.ARITHMETIC, output, action, words, why)
+
+    def _rewordings(self) -> Iterator[Edit]:
+        """`CASE WHEN x = '+' THEN 'Yes' ELSE 'No' END`, where the gold returns the value itself."""
+        for output, wanted in self.outputs.pairs:
+            choice = output.args["ifs"][0] if isinstance(output, exp.Case) and not output.this else output
+            if isinstance(choice, exp.If) and isinstance(choice.this, exp.EQ) and not wanted.find(exp.If):
+                why = f"The prediction rewords a value as {render(choice.args['true'])}, and the gold query does not."
+                action = edits.replace_with(choice.this.this)
+                yield _said(causes.OUTPUT_FORMAT, output, action, "Return the tested value itself.", why)
 
     def _operators(self) -> Iterator[Edit]:
         for family in OPERATORS:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable, Iterable, Iterator
+from itertools import product
 from textwrap import shorten
 
 from sqlglot import exp
@@ -52,6 +53,8 @@ class Reasons:
         names = self.query.names
         if edit.why:
             return edit.why
+        if other_way := self._other_way(edit):
+            return other_way
         if edit.gone or edit.come or (edit.cause == causes.WRONG_JOIN and before is None):
             is_unknown = edit.cause == causes.EXTRA_JOIN and not any(table_of(each, names) for each in edit.gone)
             return " ".join(self._tables(edit)) or ("" if is_unknown else "The two queries' FROM clauses differ.")
@@ -61,13 +64,17 @@ class Reasons:
             return self._outputs(edit, [each for each in plan if each.cause == edit.cause])
         if isinstance(edit.before, exp.Ordered):
             return f"The prediction puts the {'greatest' if edit.before.args.get('desc') else 'least'} values first."
+        if after and (contrast := _extreme_against_limit(after, self.gold, self.own, ("gold query", "prediction"))):
+            return contrast
         if before and after:
             said = [self._replaced(before, after, bool(edit.twins)), self._aside(edit.cause, before, after)]
             return self._stored_instead(before, after) or " ".join(filter(None, said))
         return self._lacking(edit, after) if after else self._surplus(edit, before) if before else ""
 
     def cause(self, edit: Edit) -> str:
-        """A condition that stands in an OR is not missing."""
+        """A condition that stands in an OR is not missing, and a table that links two others is not extra."""
+        if self._other_way(edit):
+            return causes.WRONG_JOIN
         is_added = edit.cause == causes.MISSING_CONDITION and isinstance(edit.target, exp.Select)
         if is_added and edit.after and self.own.has_as_alternative(edit.after, edit.target):
             return causes.WRONG_CONDITION
@@ -78,7 +85,11 @@ class Reasons:
         for name, one, other in (("prediction", self.own, self.gold), ("gold query", self.gold, self.own)):
             measures = {_tally(other, total) for total in other.totals}
             tested, keys = set(map(other.roughly, other.conditions)), set(map(other.of, other.groups))
-            tests = [part for part in one.conditions if not part.find(exp.Select) and one.roughly(part) not in tested]
+            tests = [
+                part
+                for part in one.different(one.conditions)
+                if not part.find(exp.Select) and one.roughly(part) not in tested
+            ]
             groups = [key for key in one.groups if not keys & (one.equal_to(key) | other.equal_to(key))]
             nested = [text for text in _nested(one) if text not in _nested(other)]
             shown = [o for o in one.not_among(one.outputs, other.outputs) if not o.find(exp.AggFunc, exp.Select)]
@@ -87,7 +98,9 @@ class Reasons:
                 "tests": [*map(_quoted, tests), *nested],
                 "joins on": [_quoted(link) for link in one.links if not other.has_condition(link)],
                 "groups by": map(_quoted, groups),
-                "sorts by": map(_quoted, one.not_among(one.sorts, other.sorts)),
+                "sorts by": [
+                    _quoted(key) for key in one.sorts if one.roughly(key) not in map(other.roughly, other.sorts)
+                ],
                 "returns": [_quoted(o) for o in shown if one.query.pair(o) or not isinstance(o, exp.Column)],
                 "uses": sorted(one.keywords - other.keywords),
             }
@@ -119,8 +132,6 @@ class Reasons:
                 return f"The prediction has {text} as one side of an OR, where the gold query requires it."
             if own.has_condition(part):
                 return f"The prediction has {text} too, but does not apply it to all the rows that the gold query does."
-            if contrast := _extreme_against_limit(part, self.gold, own, ("gold query", "prediction")):
-                return contrast
             names = _tested(part)
             if names and not any(map(own.tests, names)):
                 return f"A filter on {_listed(names)} is missing: the gold query requires {text}."
@@ -154,7 +165,7 @@ class Reasons:
         is_the_golds = after.root() is self.gold.tree
         old, new = (_in_context(before), _in_context(after)) if is_the_golds else (before, after)
         are_totals = is_the_golds and isinstance(old, AGGREGATES) and isinstance(new, AGGREGATES)
-        if are_totals and self.own.of_measure(old) != self.own.of_measure(new):
+        if are_totals and self._differ_in_measure(old, new):
             return f"The prediction {_measure(old)}, where the gold query {_measure(new)}."
         if are_columns and not isinstance(before.find_ancestor(exp.Join, exp.Select), exp.Join):
             old, new = before, after
@@ -171,6 +182,13 @@ class Reasons:
         if not is_the_golds:
             return f"The prediction {verb} {has}, where {wants} is needed."
         return f"The prediction {verb} {has}, where the gold query has {wants}."
+
+    def _differ_in_measure(self, old: exp.Expr, new: exp.Expr) -> bool:
+        """Two counts under different conditions differ in those, whichever column each of them names."""
+        own = self.own
+        if _tally(own, old) == _tally(own, new) and own.of(Measure.of(old).when) != own.of(Measure.of(new).when):
+            return False
+        return own.of_measure(old) != own.of_measure(new)
 
     def _stored_instead(self, before: exp.Expr, after: exp.Expr) -> str:
         parent = before.parent
@@ -214,6 +232,23 @@ class Reasons:
                 return f"{'.'.join(old)} holds values like {examples[0]}, and {'.'.join(new)} like {examples[1]}."
         return ""
 
+    def _other_way(self, edit: Edit) -> str:
+        """Where the prediction links two tables through a third, and the gold query by other columns."""
+        own, gold = self.own, self.gold
+        linked = [{pair[0] for side in link.iter_expressions() if (pair := own.query.pair(side))} for link in own.links]
+        thirds = [
+            table for part in edit.gone if (table := table_of(part, self.query.names)) not in (None, *gold.tables)
+        ]
+        keys = [
+            (side, pair) for link in gold.links for side in link.iter_expressions() if (pair := gold.query.pair(side))
+        ]
+        for third, (key, one), (_, other) in product(thirds, keys, keys):
+            is_between = one[0] != other[0] and {third, one[0]} in linked and {third, other[0]} in linked
+            if is_between and other in gold.equal_to(key) - own.equal_to(key):
+                way = f"The prediction links {one[0]} to {other[0]} through {third}"
+                return f"{way}, where the gold query matches {'.'.join(one)} with {'.'.join(other)}."
+        return ""
+
     def _tables(self, edit: Edit) -> Iterator[str]:
         own, gold, names = self.own, self.gold, self.query.names
         for source in edit.come:
@@ -223,12 +258,13 @@ class Reasons:
                 taken = [column.name for column in gold.columns if source_of(column, names) is source]
                 does = f"takes {_listed(taken)} from" if taken else "goes through"
                 yield f"The gold query {does} {table}, which the prediction never reads."
+        gone = [table for part in edit.gone if (table := table_of(part, names))]
+        if unread := _listed(table for table in gone if table not in gold.tables):
+            yield f"The prediction reads {unread}, which the gold query does without."
+        if misplaced := _listed(table for table in gone if table in gold.tables):
+            yield f"The prediction reads {misplaced} in a place where the gold query does not."
         for part in edit.gone:
-            if (table := table_of(part, names)) in gold.tables:
-                yield f"The prediction reads {table} in a place where the gold query does not."
-            elif table:
-                yield f"The prediction reads {table}, which the gold query does without."
-            elif isinstance(part, exp.Predicate | exp.Connector) and not gold.has_condition(part):
+            if isinstance(part, exp.Predicate | exp.Connector) and not gold.has_condition(part):
                 yield f"The prediction joins on {_quoted(part)}, and the gold query does not."
         has, wants = (any(join.side == "LEFT" for join in facts.tree.find_all(exp.Join)) for facts in (own, gold))
         if has != wants and edit.cause == causes.WRONG_JOIN:

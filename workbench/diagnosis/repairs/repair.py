@@ -5,12 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from textwrap import shorten
 
+from sqlglot import exp
+
 from workbench.database import Database, Rows
 from workbench.diagnosis import causes, flags
 from workbench.diagnosis.counterexample_search import caveat
 from workbench.diagnosis.doubts import Doubt, about_the_gold, by_the_rule
 from workbench.diagnosis.repairs.benchmark_faults import copied_doubts, doubtful, excuse, without_idle_joins
 from workbench.diagnosis.repairs.checking import Checker
+from workbench.diagnosis.repairs.edits import Edit
 from workbench.diagnosis.repairs.finishing import finished
 from workbench.diagnosis.repairs.reasons import Reasons
 from workbench.diagnosis.repairs.refusals import refusal, without_slips
@@ -162,8 +165,7 @@ class _Case:
         if self.doubts or not search.is_built_alike:  # then the gold is no guide for other data
             chosen = needed
         first, spare = _changes(needed, reasons), _changes(tuple(e for e in chosen if e not in needed), reasons)
-        # Traps and outputs are the prediction's own faults. Any other edit may lead it into a fault of the gold's.
-        own = tuple(e for e in needed if e.trap or e.cause in (*OF_THE_WIDTH, causes.OUTPUT_FORMAT))
+        own = tuple(filter(_is_its_own_fault, needed))
         without, whole = search.sql(own), search.sql(needed)
         if copied := copied_doubts(self.doubts, without, whole, self.real, db, self.question, self.evidence):
             faults = _changes(own, reasons)
@@ -199,7 +201,11 @@ class _Case:
             got, wanted = self.real.fetch(as_executed(prediction, self.real.mode)), self.real.result
         except QueryError:
             return ""
-        verdict = self.real.compare(got, prediction)
+        verdict, widths = self.real.compare(got, prediction), (len(got.columns), len(wanted.columns))
+        if not verdict.correct and widths[0] != widths[1]:
+            return (
+                f"The prediction returns {widths[0]} column{'s' if widths[0] > 1 else ''}, the gold query {widths[1]}."
+            )
         if (
             verdict.correct
             or max(len(set(got.rows)), len(set(wanted.rows))) > _ROWS_SHOWN
@@ -210,6 +216,12 @@ class _Case:
 
     def _judged(self, sql: str) -> Verdict:
         return self.real.judge(as_executed(sql, self.real.mode))
+
+
+def _is_its_own_fault(edit: Edit) -> bool:
+    """Traps and plain outputs are. Any other edit may lead the prediction into a fault of the gold's."""
+    brings_a_total = edit.after is not None and edit.after.find(exp.AggFunc) is not None
+    return bool(edit.trap) or (edit.cause in (*OF_THE_WIDTH, causes.OUTPUT_FORMAT) and not brings_a_total)
 
 
 def _changes(edits: Plan, reasons: Reasons) -> list[Change]:

@@ -50,7 +50,7 @@ def new_tables(
     own: exp.Select, gold: exp.Select, gone: list[exp.Expr], come: list[exp.Expr], links: list[exp.Expr]
 ) -> tuple[str, str]:
     """The cause and the words for taking over the gold's FROM clause."""
-    old, new = (" and ".join(map(_source, each)) for each in (gone, come))
+    old, new = (" and ".join(dict.fromkeys(map(_source, each))) for each in (gone, come))
     on = f", on {' AND '.join(map(readable, links))}" if links else ""
     if old and new:
         return causes.WRONG_TABLE, f"Read {new} in place of {old}{on}."

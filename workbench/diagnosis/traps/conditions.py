@@ -52,8 +52,16 @@ def first_row_only(query: Subject) -> Iterator[Trap]:
 
 
 def and_before_or(query: Subject) -> Iterator[Trap]:
+    # Two foreign keys to one table, such as the two ends of an edge, count as one column.
+    keys = ((table.name, key) for table in query.db.schema.tables for key in table.foreign_keys)
+    parents = {(table, key.columns[0]): (key.parent, "") for table, key in keys}
+
+    def subjects(part: exp.Expr) -> frozenset[Pair]:
+        sides = [test.this for test in part.find_all(exp.Predicate) if test.this.find(exp.Column)] or [part]
+        return frozenset(parents.get(pair, pair) for side in sides for pair in columns_used(side, query.names))
+
     def tested(parts: Iterable[exp.Expr]) -> set[frozenset[Pair]]:
-        return {frozenset(columns_used(part, query.names)) for part in parts}
+        return set(map(subjects, parts))
 
     for top in query.tree.find_all(exp.Or):
         groups = _or_groups(top)
