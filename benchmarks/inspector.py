@@ -27,9 +27,9 @@ import numpy as np
 import workbench as wb
 from workbench.datasets import Example
 from workbench.datasets.predictions import read_predictions
+from workbench.runs.naming import dataset_settings
 from workbench.runs.result import Result
 from workbench.runs.run import Run
-from workbench.runs.settings import dataset_settings
 from workbench.runs.store import save_run
 
 SYSTEM, BIRD_SYSTEM, OPENED, SIZES = "din-sql-gpt4", "gpt-4", 100, (1034, 10_000)

@@ -106,6 +106,17 @@ class UnsureAtFirst:
         return with_probability(example.sql, 0.9 if example.turn else 0.3)
 
 
+def test_a_sweep_of_dialogues_varies_a_methods_own_keywords():
+    def constant(task, model, number=0):
+        return f"SELECT {number}"
+
+    sweep = wb.Sweep(
+        "teaching-dialogues", kind="dialogues", model=UnsureAtFirst(), sample=1, method=constant, number=[1, 2]
+    )
+    assert [run.results[0].prediction for run in sweep.run().runs()] == ["SELECT 1", "SELECT 2"]
+    assert list(sweep.table().index) == ["number=1", "number=2"]
+
+
 @pytest.mark.slow
 def test_a_run_carries_doubt_as_a_conversation_does():
     data, model = wb.load_dataset("teaching-dialogues"), UnsureAtFirst()

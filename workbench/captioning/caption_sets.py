@@ -21,10 +21,10 @@ from workbench.methods.transcript import Transcript
 from workbench.metrics import judge
 from workbench.models import Model, Watch, load_model
 from workbench.runs.loading import load_run
+from workbench.runs.naming import model_settings, sample_settings
 from workbench.runs.result import Result, traced
 from workbench.runs.run import Run
 from workbench.runs.runner import Experiment, Progress, execute
-from workbench.runs.settings import model_settings, sample_settings
 from workbench.texts import edits
 
 if TYPE_CHECKING:

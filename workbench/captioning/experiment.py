@@ -18,7 +18,7 @@ from workbench.runs.launching import launch
 from workbench.runs.result import Result, traced
 from workbench.runs.run import Run
 from workbench.runs.runner import Experiment, Progress
-from workbench.runs.settings import model_settings, sample_settings
+from workbench.runs.settings import RunSettings
 from workbench.sql.structure import query_type
 from workbench.texts import edits
 
@@ -41,17 +41,15 @@ def run_captions(
 
     `metric_models` names other models for `similarity_1`, `similarity_2` or `alignment`.
     """
-    data = dataset if isinstance(dataset, Dataset) else load_dataset(dataset)
-    experiment = _experiment(data, sample, sample_seed, load_model(model), settings)
-    return launch(experiment, data, workers, watch, on_progress, metrics=metrics, fresh=fresh, name=name)
+    asked = RunSettings.of(CAPTIONS, dataset, sample, sample_seed, model, settings, metrics)
+    return launch(_experiment(asked), asked.data, workers, watch, on_progress, metrics=metrics, fresh=fresh, name=name)
 
 
-def _experiment(data: Dataset, sample: int | None, sample_seed: int, model: Model, settings: Keywords) -> Experiment:
-    options = _options(data, settings)
-    named = _named(settings)
-    scorer = MetricModels(**named["metric_models"])
+def _experiment(asked: RunSettings) -> Experiment:
+    data, model, options = asked.data, load_model(asked.model), _options(asked)
+    about_the_data, scorer = described(data), MetricModels(**asked.named["metric_models"])
     if options["shots"]:
-        named["pool"] = described(options["pool"])
+        about_the_data["pool"] = described(options["pool"])
         # Built once, before the workers want it.
         retriever_for(options["pool"], options["retriever"], options["seed"], options["layer"])
 
@@ -63,17 +61,16 @@ def _experiment(data: Dataset, sample: int | None, sample_seed: int, model: Mode
         details = {"query_type": query_type(example.sql), "demonstrations": shown, **counts}
         return Result(index, made.text or None, verdicts, details=details, **traced(made.trace))
 
-    named = {**described(data), **sample_settings(sample, sample_seed), **model_settings(model), **named}
-    chains = [[example.index] for example in sampled(data, sample, sample_seed)]
-    return Experiment(CAPTIONS.kind, named, chains, solve, str(data.path))
+    chains = [[example.index] for example in sampled(data, asked.sample, asked.sample_seed)]
+    return asked.experiment(about_the_data, chains, solve)
 
 
-def _options(data: Dataset, settings: Keywords) -> dict[str, Any]:
+def _options(asked: RunSettings) -> dict[str, Any]:
     """The keyword arguments of `caption`."""
-    options = CAPTIONS.completed(settings)
+    options = asked.options
     del options["metric_models"]
     if options["pool"] is None:
-        base = _usual_pool(data.name)
+        base = _usual_pool(asked.data.name)
         options["pool"] = load_dataset(base, GOALS if GOALS in BENCHMARKS[base].files else "train")
     check_pool(options["pool"])
     return options
@@ -83,8 +80,7 @@ def _usual_pool(dataset: str) -> str:
     return (BENCHMARKS[dataset].follows if dataset in BENCHMARKS else None) or "teaching"
 
 
-def _named(settings: Keywords) -> dict[str, Any]:
-    full = CAPTIONS.completed(settings)
+def _named(full: Keywords) -> dict[str, Any]:
     check_retrieval(full["shots"], full["retriever"], full["seed"], full["layer"])
     named = {"shots": int(full["shots"]), "metric_models": vars(MetricModels.of(full["metric_models"]))}
     if full["shots"]:

@@ -11,16 +11,17 @@ from workbench.dialogue.generation import STATE_PROMPT
 from workbench.dialogue.inputs import Situation, request_for
 from workbench.dialogue.turns import Turn
 from workbench.errors import DatasetError, InputError
-from workbench.methods.options import Options
+from workbench.methods.options import Options, with_keywords_bound
 from workbench.methods.trace import as_json
 from workbench.metrics import judge as judge_query
-from workbench.models import Model, Watch
+from workbench.models import Watch, load_model
 from workbench.runs.judging import Judge
 from workbench.runs.kinds import Keywords, Kind, defaults_of
+from workbench.runs.naming import dataset_settings
 from workbench.runs.questions import evidence_for, named_evidence, users_functions
 from workbench.runs.result import Result, traced
 from workbench.runs.runner import Experiment
-from workbench.runs.settings import dataset_settings, model_settings, sample_settings
+from workbench.runs.settings import RunSettings
 from workbench.texts import edits
 
 # What a stored run means when it does not name a setting.
@@ -34,12 +35,13 @@ _UNNAMED = {
 }
 
 
-def _experiment(data: Dataset, sample: int | None, sample_seed: int, model: Model, settings: Keywords) -> Experiment:
+def _experiment(asked: RunSettings) -> Experiment:
+    data, model = asked.data, load_model(asked.model)
     if not data.dialogues:
         raise InputError(f"{data.name} holds single questions, not dialogues.")
     if data.absent_databases:
         raise DatasetError(f"A run needs every database. {data.notice}")
-    options, judge = _options(settings), Judge(data)
+    options, judge = _options(asked.options), Judge(data)
 
     def solve(index: int, earlier: Sequence[Result], watch: Watch) -> Result:
         example = data[index]
@@ -62,16 +64,13 @@ def _experiment(data: Dataset, sample: int | None, sample_seed: int, model: Mode
         }
         return judge.result(example, turn.sql, details, watch=watch, **traced(turn.trace))
 
-    named = {
-        **dataset_settings(data),
-        **sample_settings(sample, sample_seed),
-        **model_settings(model),
-        **_named(settings),
-        **({"pool": described(options["pool"])} if options["pool"] else {}),
-    }
-    chains = [[turn.index for turn in turns] for turns in dialogue_sample(data.dialogues, sample, sample_seed)]
-    oracle = {"oracle": True} if options["threshold"] else {}
-    return Experiment(DIALOGUES.kind, named | oracle, chains, solve, str(data.path), _functions(settings))
+    about_the_data = dataset_settings(data)
+    if options["pool"]:
+        about_the_data["pool"] = described(options["pool"])
+    if options["threshold"]:
+        about_the_data["oracle"] = True
+    dialogues = dialogue_sample(data.dialogues, asked.sample, asked.sample_seed)
+    return asked.experiment(about_the_data, [[turn.index for turn in turns] for turns in dialogues], solve)
 
 
 def _as_a_turn(example: Example, result: Result) -> Turn:
@@ -89,7 +88,7 @@ def _named(settings: Keywords) -> dict[str, Any]:
 
 
 def _options(settings: Keywords) -> dict[str, Any]:
-    options = DIALOGUES.completed(settings)
+    options = dict(settings)
     check_options(*(options[name] for name in ("threshold", "context", "constraints", "measure", "checks")))
     options_for(*(options[name] for name in ("method", "constraints", "checks", "pool", "decoding")))
     return options | {"threshold": float(options["threshold"])}
@@ -98,6 +97,11 @@ def _options(settings: Keywords) -> dict[str, Any]:
 def _functions(settings: Keywords) -> dict[str, Any]:
     method = settings.get("method", STATE_PROMPT)
     return {} if method == STATE_PROMPT else users_functions({"method": method})
+
+
+def _bound(settings: Keywords) -> Keywords:
+    is_a_function = settings.get("method") != STATE_PROMPT
+    return with_keywords_bound(settings, DIALOGUES.defaults) if is_a_function else settings
 
 
 def _first_prompt(data: Dataset, example: Example, settings: Keywords) -> str:
@@ -112,4 +116,5 @@ DIALOGUES = Kind(
     _named,
     _first_prompt,
     functions=_functions,
+    bound=_bound,
 )

@@ -26,10 +26,10 @@ from workbench.metrics.rules import RULES, rule_of
 from workbench.metrics.statistics import Comparison, compare_runs, wilson_interval
 from workbench.runs.labels import Label, adopt_labels, read_labels, save_label
 from workbench.runs.loading import load_run, other_systems, stored_names
+from workbench.runs.naming import title_of
 from workbench.runs.result import Result
 from workbench.runs.run import Run
 from workbench.runs.runner import Progress
-from workbench.runs.settings import title_of
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -77,17 +77,17 @@ class Options:
 DEFAULTS = {each.name: each.default for each in fields(Options) if each.init}
 
 
-def with_keywords_bound(settings: Mapping[str, Any], others: Collection[str] = ()) -> dict[str, Any]:
-    """A setting that is neither ours nor among `others` is a keyword of the method, and is bound to it."""
-    own = {name: value for name, value in settings.items() if name not in DEFAULTS and name not in others}
+def with_keywords_bound(settings: Mapping[str, Any], known: Collection[str] = tuple(DEFAULTS)) -> dict[str, Any]:
+    """A setting that is not among the `known` ones is a keyword of the method, and is bound to it."""
+    own = {name: value for name, value in settings.items() if name not in known}
     if not own:
         return dict(settings)
     method = methods.get(settings.get("method", DEFAULT_METHOD))
     parameters = list(inspect.signature(method).parameters.values())[2:]
     keywords = [each.name for each in parameters if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)]
     if (unknown := own.keys() - set(keywords)) and not any(each.kind is each.VAR_KEYWORD for each in parameters):
-        known = ", ".join([*DEFAULTS, *others, *keywords])
-        raise InputError(f"{min(unknown)!r} is not a setting, or a keyword of the method. Choose from {known}.")
+        choices = ", ".join([*known, *keywords])
+        raise InputError(f"{min(unknown)!r} is not a setting, or a keyword of the method. Choose from {choices}.")
     return {name: value for name, value in settings.items() if name not in own} | {"method": partial(method, **own)}
 
 

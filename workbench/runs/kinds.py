@@ -1,24 +1,26 @@
-"""What a sweep needs to know about a kind of experiment. A new one is a `Kind`, listed in `sweeps/cells.py`."""
+"""What a run needs to know about its kind of experiment. A new one is a `Kind`, listed in `sweeps/cells.py`."""
 
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from workbench.datasets import Dataset, Example
 from workbench.errors import InputError
-from workbench.models import Model
+from workbench.functions import Function
 from workbench.runs.runner import Experiment
+
+if TYPE_CHECKING:
+    from workbench.runs.settings import RunSettings
 
 Keywords = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
 class Kind:
-    kind: str
+    name: str
     defaults: Keywords  # every setting but the data, the sample and the model
-    # Takes the data, the sample's size and seed, the model and the settings.
-    experiment: Callable[[Dataset, int | None, int, Model, Keywords], Experiment]
+    experiment: Callable[["RunSettings"], Experiment]
     # The settings that decide a result, as a run stores them. Others are left out, such as a zero-shot run's retriever.
     named: Callable[[Keywords], dict[str, Any]]
     # For an estimate of the cost.
@@ -34,6 +36,7 @@ class Kind:
     functions: Callable[[Keywords], dict[str, Any]] = lambda settings: {}
     # The settings with any keywords of the method bound to it.
     bound: Callable[[Keywords], Keywords] = lambda settings: settings
+    follows_up: Function | str | None = None  # for a kind of the user's own, what they gave
 
     def completed(self, settings: Keywords) -> dict[str, Any]:
         if unknown := settings.keys() - self.defaults.keys():

@@ -15,10 +15,10 @@ from workbench.runs.imported import imported
 from workbench.runs.judging import Judge
 from workbench.runs.launching import launch
 from workbench.runs.loading import told_apart
+from workbench.runs.naming import dataset_settings
 from workbench.runs.result import Result
 from workbench.runs.run import Run
 from workbench.runs.runner import Experiment, Progress
-from workbench.runs.settings import dataset_settings
 
 
 def run_of_predictions(

@@ -28,10 +28,11 @@ from workbench.retrieval.difficulty import SELECTIONS
 from workbench.runs.judging import Judge
 from workbench.runs.kinds import Keywords, Kind
 from workbench.runs.launching import FUNCTIONS, launch
+from workbench.runs.naming import dataset_settings
 from workbench.runs.result import Result, StoredStep, traced
 from workbench.runs.run import Run
 from workbench.runs.runner import Experiment, Progress
-from workbench.runs.settings import dataset_settings, model_settings, sample_settings
+from workbench.runs.settings import RunSettings
 from workbench.texts import edits
 
 KIND = "questions"
@@ -61,32 +62,26 @@ def run_questions(
     Each of `metrics` adds a column. `fresh` asks the model again, as a run of its own. `name` then serves wherever the
     run's id does. Your own functions are called again on every example, unless `recheck=False`.
     """
-    data = dataset if isinstance(dataset, Dataset) else load_dataset(dataset)
-    experiment = question_experiment(data, sample, sample_seed, load_model(model), QUESTIONS.bound(settings))
+    asked = RunSettings.of(QUESTIONS, dataset, sample, sample_seed, model, settings, metrics)
+    experiment = question_experiment(asked)
     return launch(
-        experiment, data, workers, watch, on_progress, metrics=metrics, fresh=fresh, recheck=recheck, name=name
+        experiment, asked.data, workers, watch, on_progress, metrics=metrics, fresh=fresh, recheck=recheck, name=name
     )
 
 
-def question_experiment(
-    data: Dataset, sample: int | None, sample_seed: int, model: Model, settings: Keywords
-) -> Experiment:
+def question_experiment(asked: RunSettings) -> Experiment:
+    data, model, settings = asked.data, load_model(asked.model), asked.options
     if data.dialogues:
         raise InputError(f"{data.name} holds dialogues, whose turns cannot be asked as single questions.")
     if not data.runnable:
         raise DatasetError(f"A run needs the databases. {data.notice}")
-    examples = sampled(data.runnable, sample, sample_seed)
+    examples = sampled(data.runnable, asked.sample, asked.sample_seed)
     pool = settings.get("pool") or load_dataset("teaching", "train")
     if not isinstance(pool, Dataset):
         raise InputError(f"pool is a data set from wb.load_dataset, not {pool!r}.")
-    named = {
-        **dataset_settings(data),
-        **sample_settings(sample, sample_seed),
-        **model_settings(model),
-        **_named_settings(settings),
-        "pool": described(pool),
-        **({"made_with": made_with} if (made_with := _made_with(data, settings)) else {}),
-    }
+    about_the_data = {**dataset_settings(data), "pool": described(pool)}
+    if made_with := _made_with(data, settings):
+        about_the_data["made_with"] = made_with
     judge = Judge(data)
     pool_index = {(example.db_id, " ".join(example.question.split())): example.index for example in pool}
 
@@ -96,8 +91,7 @@ def question_experiment(
         result = result_of(answer, data[index], judge, watch, demonstrations=shown)
         return replace(result, evidence=answer.task.evidence) if isinstance(settings.get("evidence"), str) else result
 
-    chains = [[example.index] for example in examples]
-    return Experiment(KIND, named, chains, solve, str(data.path), users_functions(settings))
+    return asked.experiment(about_the_data, [[example.index] for example in examples], solve)
 
 
 def ask_example(data: Dataset, example: Example, model: Model, settings: Keywords, watch: Watch) -> Answer:
@@ -176,7 +170,7 @@ def _function(run: Run, role: str) -> Function:
 
 
 def _named_settings(settings: Keywords) -> dict[str, Any]:
-    full = QUESTIONS.completed(settings)
+    full = dict(settings)
     options = options_of(full | {"pool": None})
     full |= {"method": options.name, "selection": options.selection_name, "pool": None}
     full["evidence"] = named_evidence(full["evidence"])
@@ -209,6 +203,6 @@ QUESTIONS = Kind(
     _first_prompt,
     made_with=_made_with,
     functions=users_functions,
-    bound=lambda settings: with_keywords_bound(settings, ["evidence"]),
+    bound=lambda settings: with_keywords_bound(settings, _DEFAULTS),
     averaged="seed",  # sets of demonstrations, as in the QDecomp paper
 )

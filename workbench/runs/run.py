@@ -21,9 +21,9 @@ from workbench.methods.trace import Trace
 from workbench.metrics.rules import RULES, rule_in
 from workbench.metrics.statistics import mean_interval
 from workbench.runs.labels import Label, read_labels
+from workbench.runs.naming import title_of
 from workbench.runs.result import Result
 from workbench.runs.results_file import write_results
-from workbench.runs.settings import title_of
 
 if TYPE_CHECKING:
     import pandas as pd

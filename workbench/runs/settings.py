@@ -1,59 +1,79 @@
-"""The settings by which a run names its data, its sample and its model."""
+"""All that a run is asked with. A single run, a cell of a sweep and a worker each start from this one value."""
 
-import hashlib
-from collections.abc import Mapping
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-from workbench.arguments import checked
-from workbench.datasets import Dataset
-from workbench.datasets.finding import described
-from workbench.methods.grounded.switches import changes_in_words
-from workbench.metrics.rules import rule_in
-from workbench.models import Model, Request
-from workbench.models.protocol import speaks_chat
-
-_USUAL = {
-    "sample": None,
-    "shots": 4,
-    "schema_format": "api_docs",
-    "seed": 0,
-    "selection": "random",
-    "context": "state",
-    "constraints": True,
-    "evidence": True,
-    "decoding": None,
-    "repeat": 0,
-}
+from workbench.datasets import Dataset, load_dataset
+from workbench.functions import Function
+from workbench.metrics.measures import Metric, Metrics, listed
+from workbench.models import Model, Watch, load_model
+from workbench.runs.kinds import Keywords, Kind
+from workbench.runs.launching import metric_settings
+from workbench.runs.naming import model_settings, sample_settings
+from workbench.runs.result import Result
+from workbench.runs.runner import Chain, Experiment
+from workbench.runs.sources import Source
 
 
-def dataset_settings(dataset: Dataset) -> dict[str, Any]:
-    """The settings by which every kind of run names its data."""
-    named = {**described(dataset), "databases": dataset.database_fingerprint()}
-    named |= {} if dataset.rule == rule_in({}) else {"rule": dataset.rule}
-    covered = len(dataset.runnable)
-    return named | ({"covers": [covered, len(dataset)]} if 0 < covered < len(dataset) else {})
+@dataclass(frozen=True)
+class RunSettings:
+    kind: Kind
+    source: Dataset | Source
+    sample: int | None
+    sample_seed: int
+    model: Model | str | None
+    settings: Keywords  # the kind's own as they were given, with any keywords of the method
+    metrics: tuple[Metric | str, ...] = ()
 
+    @classmethod
+    def of(
+        cls,
+        kind: Kind,
+        dataset: Dataset | str | os.PathLike[str],
+        sample: int | None,
+        sample_seed: int,
+        model: Model | str | None,
+        settings: Keywords,
+        metrics: Metrics | None,
+    ) -> "RunSettings":
+        data = dataset if isinstance(dataset, Dataset) else load_dataset(dataset)
+        return cls(kind, data, sample, sample_seed, load_model(model), settings, tuple(listed(metrics)))
 
-def sample_settings(sample: Any, seed: Any) -> dict[str, int]:
-    sample, seed = checked("sample", sample, int | None), checked("sample_seed", seed, int)
-    return {} if sample is None else {"sample": sample, "sample_seed": seed}
+    @property
+    def data(self) -> Dataset:
+        return self.source if isinstance(self.source, Dataset) else self.source.open()
 
+    @cached_property
+    def bound(self) -> dict[str, Any]:
+        """Each of the kind's settings, given or not, with the method's keywords bound to it."""
+        return self.kind.completed(self.kind.bound(self.settings))
 
-def model_settings(model: Model) -> dict[str, str]:
-    """One name on two servers is two models. An address may hold a secret, so only its hash is kept."""
-    origin = getattr(model, "origin", "")
-    named = {"model": model.id} | ({"model_origin": hashlib.sha256(origin.encode()).hexdigest()[:12]} if origin else {})
-    # A run without this mark sent its chat model one document to continue, and is not resumed.
-    return named | ({"form": "messages"} if speaks_chat(model, Request("")) else {})
+    @property
+    def options(self) -> dict[str, Any]:
+        """The settings as the experiment takes them."""
+        return dict(self.bound)
 
+    @cached_property
+    def functions(self) -> dict[str, Function]:
+        """The user's functions among the settings, by their role."""
+        return self.kind.functions(self.bound)
 
-def title_of(settings: Mapping[str, Any]) -> str:
-    model = settings.get("shown_as") or str(settings.get("model") or settings.get("system") or "").rpartition("/")[2]
-    data = f"{settings.get('dataset', '')} {settings.get('split', '')}".strip()
-    unusual = [f"{name} {settings[name]}" for name, usual in _USUAL.items() if settings.get(name, usual) != usual]
-    oracle = "with an oracle" if settings.get("oracle") else ""
-    unusual += [changes_in_words(settings.get("switches") or {})]
-    if "edited" in settings:
-        unusual.append("edited templates")
-    parts = [settings.get("method") or settings.get("retriever"), oracle, model, data, *unusual]
-    return ", ".join(filter(None, parts))
+    @cached_property
+    def named(self) -> dict[str, Any]:
+        """The settings as a run stores them, apart from those of its data."""
+        sample, model = sample_settings(self.sample, self.sample_seed), model_settings(load_model(self.model))
+        return {**sample, **model, **self.kind.named(self.bound), **metric_settings(self.metrics)}
+
+    def experiment(
+        self,
+        about_the_data: Mapping[str, Any],
+        chains: Sequence[Chain],
+        solve: Callable[[int, Sequence[Result], Watch], Result],
+    ) -> Experiment:
+        named = {name: value for name, value in self.named.items() if name != "metrics"}
+        return Experiment(
+            self.kind.name, {**about_the_data, **named}, chains, solve, str(self.data.path), self.functions
+        )

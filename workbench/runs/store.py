@@ -10,9 +10,9 @@ from filelock import Timeout
 from workbench.errors import InputError, StoreError
 from workbench.files import lock
 from workbench.runs.connection import transaction
+from workbench.runs.naming import title_of
 from workbench.runs.result import Result
 from workbench.runs.run import Run
-from workbench.runs.settings import title_of
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -46,7 +46,7 @@ def graph_of(sql: str) -> Graph:
 
 
 def label_of(node: exp.Expr) -> str:
-    flags = ["DESC"] * bool(node.args.get("desc")) + ["NOT"] * bool(node.args.get("negate"))
+    flags = [word for name, word in (("desc", "DESC"), ("negate", "NOT")) if node.args.get(name)]
     return " ".join([type(node).__name__, *flags, *filter(None, [node.args.get("side")])])
 
 

@@ -1,4 +1,4 @@
-"""One combination of a sweep's settings, and how to tell the runs that answer it."""
+"""One run of a sweep: its settings, which show without their data, and how to tell the stored runs that answer it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -6,26 +6,22 @@ from functools import cached_property
 from typing import Any
 
 from workbench.captioning.experiment import CAPTIONS
-from workbench.datasets import Dataset
 from workbench.datasets.finding import described
 from workbench.dialogue.experiment import DIALOGUES
 from workbench.errors import DatasetError
 from workbench.functions import Function, name_of, resolved
-from workbench.metrics.measures import Metric
 from workbench.metrics.rules import rule_in
-from workbench.models import Model, load_model
 from workbench.runs.identity import identity
-from workbench.runs.kinds import Keywords, Kind
-from workbench.runs.launching import metric_settings, users_metrics
+from workbench.runs.kinds import Kind
+from workbench.runs.launching import users_metrics
 from workbench.runs.loading import Listed
 from workbench.runs.questions import QUESTIONS
 from workbench.runs.run import Run
-from workbench.runs.runner import Experiment
-from workbench.runs.settings import model_settings, sample_settings
+from workbench.runs.settings import RunSettings
+from workbench.runs.sources import Source
 from workbench.sweeps.follow_ups import follow_up
-from workbench.sweeps.sources import Source
 
-KINDS = {each.kind: each for each in (QUESTIONS, CAPTIONS, DIALOGUES)}
+KINDS = {each.name: each for each in (QUESTIONS, CAPTIONS, DIALOGUES)}
 # What a stored run says about its data, beside the settings that it was asked with.
 _ABOUT_THE_DATA = (
     "dataset",
@@ -43,16 +39,15 @@ _ABOUT_THE_DATA = (
 )
 
 
+def kind_of(given: Function | str) -> Kind:
+    found = resolved(given, "kind of experiment", KINDS)
+    return found if isinstance(found, Kind) else follow_up(found, name_of(found, KINDS), given)
+
+
 @dataclass(frozen=True)
-class Cell:
-    kind: Function | str
+class Cell(RunSettings):
     source: Source
-    sample: int | None
-    sample_seed: int
-    model: Model | str | None
-    settings: Keywords  # as they were given, with any keywords of the method
     pool: Source | None = None
-    metrics: tuple[Metric | str, ...] = ()
     # For a row that was added in the sweep runner, what was typed there.
     typed: Mapping[str, str] | None = field(default=None, compare=False, repr=False)
     # A user's function may have changed since a run was stored, so only a run that this cell has started answers it.
@@ -62,32 +57,25 @@ class Cell:
         self.named  # noqa: B018  (checks the settings)
 
     @property
-    def about(self) -> Kind:
-        found = resolved(self.kind, "kind of experiment", KINDS)
-        return found if isinstance(found, Kind) else follow_up(found, name_of(found, KINDS))
+    def given_kind(self) -> Function | str:
+        """What `Sweep` takes for its kind."""
+        return self.kind.follows_up or self.kind.name
 
     @cached_property
     def keywords(self) -> dict[str, Any]:
         """The settings that go to the method's function."""
-        return {name: value for name, value in self.settings.items() if name not in self.about.defaults}
+        return {name: value for name, value in self.settings.items() if name not in self.kind.defaults}
 
     @property
     def options(self) -> dict[str, Any]:
-        """The settings as the experiment takes them."""
-        return {**self._bound, "pool": self.pool.open()} if self.pool else dict(self._bound)
-
-    @cached_property
-    def named(self) -> dict[str, Any]:
-        """The settings as a run stores them."""
-        sample, model = sample_settings(self.sample, self.sample_seed), model_settings(load_model(self.model))
-        return {**sample, **model, **self.about.named(self._bound), **metric_settings(self.metrics)}
+        return {**self.bound, "pool": self.pool.open()} if self.pool else dict(self.bound)
 
     @cached_property
     def described(self) -> dict[str, Any]:
         """Every setting but the method's keywords as a plain value, for a table."""
         given = {name: value for name, value in self.settings.items() if name not in self.keywords}
-        named = self.about.named(given)
-        plain = {name: named.get(name, value) for name, value in self.about.completed(given).items()}
+        full = self.kind.completed(given)
+        plain = full | {name: value for name, value in self.kind.named(full).items() if name in full}
         if "pool" in plain:
             plain["pool"] = self._pool.get("dataset")
         return {
@@ -99,11 +87,6 @@ class Cell:
             **plain,
         }
 
-    @cached_property
-    def functions(self) -> dict[str, Function]:
-        """The user's functions among its settings, by their role."""
-        return self.about.functions(self._bound)
-
     @property
     def has_users_functions(self) -> bool:
         return bool(self.functions or users_metrics(self.metrics))
@@ -114,10 +97,6 @@ class Cell:
         functions = [*self.functions.values(), *users_metrics(self.metrics).values()]
         return repr((self.source, self.pool, sorted(self.named.items()), functions))
 
-    @property
-    def data(self) -> Dataset:
-        return self.source.open()
-
     @cached_property
     def is_present(self) -> bool:
         try:
@@ -125,12 +104,9 @@ class Cell:
         except DatasetError:
             return False
 
-    def experiment(self) -> Experiment:
-        return self.about.experiment(self.data, self.sample, self.sample_seed, load_model(self.model), self.options)
-
     def is_answered_by(self, run: Listed) -> bool:
         """A run of one's own must be up to date. One that ships is shown as it was measured."""
-        if not self._asks_for(run.settings) or run.kind != self.about.kind:
+        if not self._asks_for(run.settings) or run.kind != self.kind.name:
             return False
         return run.is_shipped or self._is_up_to_date(run.settings)
 
@@ -141,7 +117,7 @@ class Cell:
             return False
         if "databases" in settings and rule_in(settings) != self.data.rule:
             return False
-        return settings.get("made_with", {}) == self.about.made_with(self.data, self._bound)
+        return settings.get("made_with", {}) == self.kind.made_with(self.data, self.bound)
 
     def _asks_for(self, settings: Mapping[str, Any]) -> bool:
         # The name of a model's folder that is not here stands for the one that a shared result was made with.
@@ -149,16 +125,12 @@ class Cell:
         if identity(settings, *ignored) != identity(self.named):
             return False
         if "pool" in settings:
-            pool = self._pool or {"dataset": self.about.usual_pool(settings["dataset"])}
+            pool = self._pool or {"dataset": self.kind.usual_pool(settings["dataset"])}
             if not pool.items() <= settings["pool"].items():
                 return False
         if self.is_present:
             return settings["fingerprint"] == self.data.fingerprint
         return (settings["dataset"], settings["split"]) == (self.source.name, self.source.split)
-
-    @cached_property
-    def _bound(self) -> Keywords:
-        return self.about.bound(self.settings)
 
     @cached_property
     def _pool(self) -> dict[str, Any]:

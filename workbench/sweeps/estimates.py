@@ -51,16 +51,16 @@ class Estimate:
 
 
 def estimate(cell: Cell, done: int, earlier: Sequence[Run], workers: int) -> Estimate:
-    covered = cell.data.runnable if cell.about.needs_databases else cell.data
+    covered = cell.data.runnable if cell.kind.needs_databases else cell.data
     if not covered:
         raise DatasetError(f"A run needs the databases. {cell.data.notice}")
     examples = sampled(covered, cell.sample, cell.sample_seed)
-    count, options = max(0, len(examples) - done), cell.about.completed(cell.options)
+    count, options = max(0, len(examples) - done), cell.options
     written = examples[:: max(1, len(examples) // _PROMPTS_WRITTEN)]
-    prompt = mean(len(cell.about.first_prompt(cell.data, each, options)) for each in written) / CHARACTERS_PER_TOKEN
+    prompt = mean(len(cell.kind.first_prompt(cell.data, each, options)) for each in written) / CHARACTERS_PER_TOKEN
 
     method, model = cell.named.get("method"), cell.named["model"]
-    alike = [run for run in earlier if run.kind == cell.about.kind and run.settings.get("method") == method]
+    alike = [run for run in earlier if run.kind == cell.kind.name and run.settings.get("method") == method]
     own = [run for run in alike if run.settings.get("model") == model]
     measured = _counted(own) or _counted(alike)
     calls = mean(result.calls for result in measured) if measured else 1

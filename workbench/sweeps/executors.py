@@ -49,8 +49,7 @@ def on_executor(cell: Cell, experiment: Experiment, executor: Executor) -> Exper
 def _portable(cell: Cell) -> Cell:
     """A worker may lack the file that `file.py:function` names, so it gets the function. Metrics are taken here."""
     files = {role: function for role, function in cell.functions.items() if isinstance(cell.settings.get(role), str)}
-    kind = cell.functions.get("kind", cell.kind)
-    return replace(cell, kind=kind, settings={**cell.settings, **files}, metrics=(), started=[])
+    return replace(cell, settings={**cell.settings, **files}, metrics=(), started=[])
 
 
 def _solve(packed: bytes, index: int, earlier: Sequence[Result], fresh: bool, attempt: str) -> Result:
@@ -59,4 +58,5 @@ def _solve(packed: bytes, index: int, earlier: Sequence[Result], fresh: bool, at
 
 @lru_cache(maxsize=2)
 def _experiment(packed: bytes) -> Experiment:
-    return pickle.loads(packed).experiment()
+    cell: Cell = pickle.loads(packed)
+    return cell.kind.experiment(cell)

@@ -6,36 +6,36 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from workbench.datasets import Dataset
 from workbench.errors import InputError
 from workbench.functions import Function, name_of
 from workbench.methods.answer import Answer
 from workbench.methods.trace import Trace, as_json
-from workbench.models import Model, Watch
+from workbench.models import Watch, load_model
 from workbench.runs.judging import Judge
-from workbench.runs.kinds import Keywords, Kind
+from workbench.runs.kinds import Kind
 from workbench.runs.questions import QUESTIONS, ask_example, question_experiment, result_of
 from workbench.runs.result import Result, traced
 from workbench.runs.runner import Experiment
+from workbench.runs.settings import RunSettings
 
 
-def follow_up(function: Function, name: str) -> Kind:
+def follow_up(function: Function, name: str, given: Function | str) -> Kind:
     """`function(answer, watch)` returns a list of answers and a dict of further columns. The last answer is judged.
 
     A function that also takes `example` can see the gold query, so its runs are marked as an oracle's.
     """
     return replace(
         QUESTIONS,
-        kind=name,
-        experiment=partial(_experiment, function, name),
+        name=name,
+        follows_up=given,
+        experiment=partial(_experiment, function),
         functions=lambda settings: QUESTIONS.functions(settings) | {"kind": function},
     )
 
 
-def _experiment(
-    function: Function, name: str, data: Dataset, sample: int | None, sample_seed: int, model: Model, settings: Keywords
-) -> Experiment:
-    plain, judge = question_experiment(data, sample, sample_seed, model, settings), Judge(data)
+def _experiment(function: Function, asked: RunSettings) -> Experiment:
+    data, model, settings = asked.data, load_model(asked.model), asked.options
+    plain, judge = question_experiment(asked), Judge(data)
     is_oracle = "example" in inspect.signature(function).parameters
 
     def solve(index: int, earlier: Sequence[Result], watch: Watch) -> Result:
@@ -51,7 +51,7 @@ def _experiment(
         return replace(result, details={**result.details, **details}, **traced(Trace(events)))
 
     named = {**plain.settings, "oracle": True} if is_oracle else plain.settings
-    return replace(plain, kind=name, settings=named, solve=solve, functions={**plain.functions, "kind": function})
+    return replace(plain, settings=named, solve=solve)
 
 
 def _checked(returned: Any, function: Function) -> tuple[Sequence[Answer], Mapping[Any, Any]]:

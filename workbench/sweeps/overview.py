@@ -25,7 +25,7 @@ def overview(sweep: Sweep) -> list[Entry]:
     runs = sweep.runs()
     unchecked = sweep.runs(recheck=False) if any(cell.has_users_functions for cell in sweep.cells) else runs
     return [
-        Entry(label, run, None if run else stored, _figure(run, cell.about.headline[0]), obstacle(cell))
+        Entry(label, run, None if run else stored, _figure(run, cell.kind.headline[0]), obstacle(cell))
         for label, cell, run, stored in zip(labels_of(sweep.cells), sweep.cells, runs, unchecked, strict=True)
     ]
 
@@ -36,7 +36,7 @@ def obstacle(cell: Cell) -> str:
         data = cell.data
     except DatasetError as error:
         return str(error)
-    lacks_databases = cell.about.needs_databases and not data.runnable
+    lacks_databases = cell.kind.needs_databases and not data.runnable
     return f"A run needs the databases, and those of {data.name} are absent." if lacks_databases else ""
 
 

@@ -24,12 +24,12 @@ from workbench.runs.loading import Listed, listed_runs, load_run
 from workbench.runs.result import Result
 from workbench.runs.run import Run
 from workbench.runs.runner import Experiment, Progress
+from workbench.runs.sources import Data, Source
 from workbench.sweeps.budget import Budget
-from workbench.sweeps.cells import Cell
+from workbench.sweeps.cells import Cell, kind_of
 from workbench.sweeps.estimates import Estimate, estimate
 from workbench.sweeps.executors import on_executor
 from workbench.sweeps.failures import failures_in_words
-from workbench.sweeps.sources import Data, Source
 from workbench.sweeps.table import tabulate
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ class Sweep:
         self.parts: tuple[Sweep, ...] = ()  # the two that were added together to make it
         combinations = (dict(zip(axes, each, strict=True)) for each in product(*axes.values()))
         self.cells = _distinct(_cell(kind, metrics, **each) for each in combinations)
-        self.kind, self.shipped = self.cells[0].about.kind, shipped
+        self.kind, self.shipped = self.cells[0].kind.name, shipped
         self.shortfall = ""  # why the last `run` left examples undone
 
     def __len__(self) -> int:
@@ -125,11 +125,12 @@ class Sweep:
         With `fresh`, every combination is asked again as a run of its own. Your own functions are called again on every
         example, with the stored replies, unless `recheck=False`.
         """
-        self.cells = [replace(cell) for cell in self.cells]  # their functions or templates may have changed
+        # Their functions or templates may have changed.
+        self.cells = [replace(cell, kind=kind_of(cell.given_kind)) for cell in self.cells]
         self.shortfall = ""
         budget, watch = Budget(token_budget, calls_per_minute, tokens_per_minute), watch or Watch()
         # Every cell is set up first, so that a missing database is found before hours are spent.
-        left = [(cell, cell.experiment(), cost) for cell, cost in self._left(workers or 1, fresh, recheck)]
+        left = [(cell, cell.kind.experiment(cell), cost) for cell, cost in self._left(workers or 1, fresh, recheck)]
         total = sum(len(chain) for _, experiment, _ in left for chain in experiment.chains)
         runs: list[Run] = []
 
@@ -207,7 +208,9 @@ def _cell(
     **settings: Any,
 ) -> Cell:
     source, pool_source = Source.of(dataset, split), Source.of(pool, "train") if pool else None
-    return Cell(kind, source, sample, sample_seed, model, settings, pool_source, tuple(listed_metrics(metrics)))
+    return Cell(
+        kind_of(kind), source, sample, sample_seed, model, settings, tuple(listed_metrics(metrics)), pool_source
+    )
 
 
 def _distinct(cells: Iterable[Cell]) -> list[Cell]:
@@ -227,7 +230,7 @@ def _best_run(cell: Cell, listed: Sequence[Listed], recheck: bool) -> Run | None
 
 
 def _most_alike(cell: Cell, listed: Sequence[Listed]) -> list[Run]:
-    kind, method, model = cell.about.kind, cell.named.get("method"), cell.named["model"]
+    kind, method, model = cell.kind.name, cell.named.get("method"), cell.named["model"]
 
     def likeness(each: Listed) -> tuple[bool, ...]:
         return each.kind == kind, each.settings.get("method") == method, each.settings.get("model") == model

@@ -26,14 +26,14 @@ _GAINS = ("gain", "against the first row")
 
 def tabulate(cells: Sequence[Cell], runs: Sequence[Run | None], view: str | None, by: By | None = None) -> pd.DataFrame:
     """Besides its own views, every kind has `metrics`, and one for each metric that the user has added."""
-    kind = cells[0].about
-    own_views = VIEWS.get(kind.kind, questions.VIEWS)
+    kind = cells[0].kind
+    own_views = VIEWS.get(kind.name, questions.VIEWS)
     added = list(dict.fromkeys(name for cell in cells for name in cell.named.get("metrics", ())))
     taken = list(dict.fromkeys(name for run in runs if run for result in run.results for name in result.verdicts))
     of_means = {"metrics": taken, **{name: [name] for name in added}}
     views = {**own_views, **{name: _means_of(metrics) for name, metrics in of_means.items() if name not in own_views}}
     usual = next(iter(views))
-    check_choice(f"view of {kind.kind}", view := view or usual, views)
+    check_choice(f"view of {kind.name}", view := view or usual, views)
     rows = rows_of(cells, runs, kind.averaged)
     groups = _sliced(rows, by)
 

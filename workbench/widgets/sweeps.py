@@ -128,7 +128,7 @@ class SweepPanel(Panel):
 
         self.background.start(
             "Opening the inspector",
-            lambda watch: self._inspectors.get(kept_as) or Inspector(Inspection(run, cell.about.headline[0])),
+            lambda watch: self._inspectors.get(kept_as) or Inspector(Inspection(run, cell.kind.headline[0])),
             show,
             lane="inspecting",
         )
@@ -141,7 +141,7 @@ class SweepPanel(Panel):
             python = sweep_code(chosen if chosen.cells else self.sweep, self._limits)
         except InputError as error:
             python = f"# {error}"
-        kind, is_running = self.sweep.cells[0].about, MAIN in self.background.jobs
+        kind, is_running = self.sweep.cells[0].kind, MAIN in self.background.jobs
         obstacles = [*(entry.obstacle for entry in entries.values()), *self._lost_rows]
         return self._page(
             "sweeps.html",

@@ -137,7 +137,9 @@ class Dates(Kind):
         elif not self.form.startswith("%Y") and (own := _moment(text, self.form)):
             text = f"{own:%Y-%m-%d %H:%M:%S}" if self.has_times else f"{own:%Y-%m-%d}"
         if re.fullmatch(r"\d\d?", text):
-            texts = [f"{year}-{text}", f"{year}-01-{text}", *[f"{year}-01-01 {text:0>2}"] * self.has_times]
+            texts = [f"{year}-{text}", f"{year}-01-{text}"]
+            if self.has_times:
+                texts.append(f"{year}-01-01 {text:0>2}")
         else:
             texts = [f"{year}-{text}" if re.fullmatch(r"\d\d-\d\d", text) else text]
         return [span for each in texts if (span := _period(each))]
@@ -245,7 +247,9 @@ def kind_of(column: Column, stored: list[Any]) -> Kind:
         places = max(places, 2)
     texts = [value for value in filled if isinstance(value, str)]
     is_padded = any(re.match(r"0\d", text) for text in texts)
-    return Numbers(stored, places, None if len(texts) < len(filled) else min(map(len, texts)) * is_padded)
+    if len(texts) < len(filled):
+        return Numbers(stored, places, None)
+    return Numbers(stored, places, min(map(len, texts)) if is_padded else 0)
 
 
 def as_number(value: Any) -> int | float | None:

@@ -93,7 +93,7 @@ class Engine:
         # After an edit, most of the last reply comes again.
         is_alike = shared_length(self._last[0], prompt) > max(len(prompt) - _TOKENS_OF_AN_EDIT, len(prompt) // 2)
         drafter = Drafter(context, [*hints, self._last[1]] if is_alike else hints)
-        room = max(0, min(request.max_tokens, self._window - len(context))) * has_answer
+        room = max(0, min(request.max_tokens, self._window - len(context))) if has_answer else 0
 
         stream = ReplyStream(stop, watch)
         tokens: list[Token] = []

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from workbench.runs.loading import Listed, load_run, runs_of_sql
+from workbench.runs.naming import title_of
 from workbench.runs.run import Run
-from workbench.runs.settings import title_of
 
 
 class RunList:

@@ -25,7 +25,7 @@ def sweep_code(sweep: Sweep, limits: Mapping[str, Any]) -> str:
 
 def _cell_code(cell: Cell, shipped: bool) -> str:
     optional = {
-        "kind": None if cell.kind == "questions" else cell.kind,
+        "kind": None if cell.given_kind == "questions" else cell.given_kind,
         "shipped": None if shipped else False,
         "split": cell.source.split,
         "sample": cell.sample,

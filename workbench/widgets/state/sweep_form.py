@@ -92,7 +92,7 @@ class Form:
                 if name not in inspect.signature(methods.get(settings["method"])).parameters:
                     del settings[name]
         alone: dict[str, Any] = {name: [value] for name, value in settings.items()}
-        (cell,) = Sweep(kind=self._first.kind, metrics=self._first.metrics, **alone).cells
+        (cell,) = Sweep(kind=self._first.given_kind, metrics=self._first.metrics, **alone).cells
         return replace(cell, typed=dict(changes))
 
     def _checked(self, changes: Mapping[str, list[str]]) -> list[Cell]:

@@ -25,7 +25,7 @@ class Rows:
     def __init__(self, sweep: Sweep) -> None:
         self.sweep = sweep
         written = [cell for cell in sweep.cells if cell.typed is None] or sweep.cells
-        settings = [(cell.source.name, cell.source.split, cell.about.kind, cell.named) for cell in written]
+        settings = [(cell.source.name, cell.source.split, cell.kind.name, cell.named) for cell in written]
         self.path = files.home() / "sweeps" / f"{_digest(json.dumps([settings, labels_of(written)], default=str))}.json"
 
     def restore(self) -> list[str]:
