@@ -240,12 +240,22 @@ def test_a_join_that_does_nothing_for_the_gold_is_not_advised(club):
     assert diagnosis.repaired_sql == "SELECT DISTINCT city FROM team"
 
 
-def test_another_way_between_two_tables_is_a_wrong_join(club):
-    query = "SELECT DISTINCT p.name FROM player p {} WHERE g.kind = 'cup'"
-    through = "JOIN played x ON x.player_id = p.id JOIN game g ON g.id = x.game_id"
-    diagnosis = wb.diagnose(query.format("JOIN game g ON g.team_id = p.team_id"), query.format(through), club)
+def test_another_way_between_two_tables_is_a_wrong_join(make_database):
+    db = make_database(
+        """
+        CREATE TABLE town (id INTEGER PRIMARY KEY, title TEXT);
+        CREATE TABLE person (id INTEGER PRIMARY KEY, name TEXT, home INT REFERENCES town);
+        CREATE TABLE job (person_id INT REFERENCES person, town_id INT REFERENCES town);
+        INSERT INTO town VALUES (1, 'Oslo'), (2, 'Bergen');
+        INSERT INTO person VALUES (1, 'Ana', 1), (2, 'Bo', 2);
+        INSERT INTO job VALUES (1, 2), (2, 2);
+        """
+    )
+    query = "SELECT name, title FROM person p {}"
+    through = "JOIN job j ON j.person_id = p.id JOIN town t ON t.id = j.town_id"
+    diagnosis = wb.diagnose(query.format("JOIN town t ON t.id = p.home"), query.format(through), db)
     assert diagnosis.cause == "wrong join"
-    assert "through played, where the gold query matches" in diagnosis.meaning
+    assert "through job, where the gold query matches" in diagnosis.meaning
 
 
 def test_a_value_that_is_reworded_around_a_subquery_is_named(club):
