@@ -61,13 +61,20 @@ def brief_result(db: wb.Database, sql: str) -> str:
 
 
 def sample(data: Dataset, systems: Systems, size: int, skipped: int) -> None:
-    """`size` failures of each system, from one fixed shuffle. No question is drawn twice."""
+    """`size` failures of each system from one fixed shuffle, after `skipped` of each. No question is drawn twice."""
     undrawn = list(data.runnable)
     Random(0).shuffle(undrawn)
-    for name, queries in systems.items():
+
+    def draw(queries: list[str], count: int) -> list[Example]:
         failures = (e for e in undrawn if not wb.judge(e.golds, queries[e.index], data.database(e.db_id), "bird"))
-        for example in list(islice(failures, skipped, skipped + size)):
-            undrawn.remove(example)
+        drawn = list(islice(failures, count))
+        undrawn[:] = [example for example in undrawn if example not in drawn]
+        return drawn
+
+    for queries in systems.values():
+        draw(queries, skipped)
+    for name, queries in systems.items():
+        for example in draw(queries, size):
             sql, db = queries[example.index], data.database(example.db_id)
             show(example)
             print(f"  {name}: {' '.join(sql.split())}")
@@ -113,7 +120,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=["table", "flags", "sample"])
     parser.add_argument("--save", type=Path, help="where `table` writes its verdicts, for the notebook")
-    parser.add_argument("--systems", default="bird-mini-dev/*", help="which files under predictions/, without .json")
+    parser.add_argument("--systems", nargs="+", default=["bird-mini-dev/*"], help="under predictions/, without .json")
     parser.add_argument("--size", type=int, default=20, help="how many failures of each system `sample` prints")
     parser.add_argument("--skip", type=int, default=0, help="how many failures of each system `sample` passes over")
     parser.add_argument("--questions", default="bird-mini-dev", help="the folder of other BIRD questions")
@@ -121,7 +128,7 @@ if __name__ == "__main__":
     parser.add_argument("--data", type=Path, default=folder, required=not folder)
     arguments = parser.parse_args()
     mini_dev = wb.load_dataset(arguments.data / arguments.questions)
-    files = sorted((arguments.data / "predictions").glob(f"{arguments.systems}.json"))
+    files = sorted(path for name in arguments.systems for path in arguments.data.glob(f"predictions/{name}.json"))
     predictions = {path.stem: read_predictions(path, mini_dev) for path in files}
     if arguments.part == "table":
         table(mini_dev, predictions, arguments.save)
