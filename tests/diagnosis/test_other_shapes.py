@@ -271,6 +271,13 @@ def test_a_limit_in_place_of_every_least_row_leads_the_explanation(club):
     assert diagnosis.meaning.startswith("The gold query keeps every row that has the greatest city")
 
 
+def test_a_division_of_whole_numbers_is_told_of_though_no_small_repair_is_found(club):
+    gold = f"SELECT avg(n) FROM (SELECT sum(fans) AS n {GAMES} WHERE city = 'Oslo' GROUP BY t.id)"
+    diagnosis = wb.diagnose(gold, "SELECT (SELECT count(*) FROM played) / (SELECT count(*) FROM player)", club)
+    assert diagnosis.cause == "built differently"
+    assert "integer division drops the fraction" in diagnosis.explanation
+
+
 def test_not_in_is_quoted_as_people_write_it(club):
     diagnosis = wb.diagnose("SELECT title FROM team", "SELECT title FROM team WHERE id NOT IN (1, 2)", club)
     assert "requires id NOT IN (1, 2)," in diagnosis.meaning

@@ -34,7 +34,7 @@ def excuse(real: Expected, prediction: str, db: Database, found: Sequence[Doubt]
             return causes.DOUBTFUL_GOLD, f"{doubtful(doubt)} With that mended, it returns what the prediction does."
     tie = next((doubt for doubt in found if doubt.kind == flags.GOLD_TIE), None)
     if tie and _chooses_among_tied_rows(real, prediction, db):
-        return causes.TIE, f"{tie.detail} The prediction differs only in which of them it returns."
+        return causes.TIE, f"{tie.detail} The prediction differs only in which of them, or how many, it returns."
     return None
 
 

@@ -190,7 +190,7 @@ class _Case:
         if search.is_built_alike:
             cause, lead = causes.UNEXPLAINED, "No small repair was found."
         told = [lead, self._results(prediction), *reasons.differences()]
-        told += [trap.words for trap in search.found if trap.kind in _SEEN_IN_THE_DATA]
+        told += [trap.words for trap in search.found if trap.kind in _SEEN_IN_THE_DATA or search.drops_a_fraction(trap)]
         if self._judged(prediction).outcome == "mismatch" and (proof := self.checker.proof()):
             rows = row_count(proof.database.content)
             told += [f"A counter-example tells them apart with {rows} row{'' if rows == 1 else 's'}.", caveat(proof)]
@@ -201,18 +201,14 @@ class _Case:
             got, wanted = self.real.fetch(as_executed(prediction, self.real.mode)), self.real.result
         except QueryError:
             return ""
-        verdict, widths = self.real.compare(got, prediction), (len(got.columns), len(wanted.columns))
-        if not verdict.correct and widths[0] != widths[1]:
-            return (
-                f"The prediction returns {widths[0]} column{'s' if widths[0] > 1 else ''}, the gold query {widths[1]}."
-            )
-        if (
-            verdict.correct
-            or max(len(set(got.rows)), len(set(wanted.rows))) > _ROWS_SHOWN
-            or set(got.rows) == set(wanted.rows)
-        ):
-            return "" if verdict.correct else verdict.reason
-        return f"The prediction returns {_shown(got)}, and the gold query {_shown(wanted)}."
+        verdict = self.real.compare(got, prediction)
+        if verdict.correct:
+            return ""
+        if max(len(set(got.rows)), len(set(wanted.rows))) <= _ROWS_SHOWN and set(got.rows) != set(wanted.rows):
+            return f"The prediction returns {_shown(got)}, and the gold query {_shown(wanted)}."
+        if len(got.columns) != len(wanted.columns):
+            return f"The prediction returns {_size(got)}, and the gold query {_size(wanted)}."
+        return verdict.reason
 
     def _judged(self, sql: str) -> Verdict:
         return self.real.judge(as_executed(sql, self.real.mode))
@@ -238,6 +234,11 @@ def _shown(result: Rows) -> str:
         ", ".join(shorten(literal(cell), 40, placeholder="…") for cell in row) for row in dict.fromkeys(result.rows)
     )
     return " and ".join(f"({row})" for row in rows) or "no rows"
+
+
+def _size(result: Rows) -> str:
+    rows, columns = len(result.rows), len(result.columns)
+    return f"{rows:,} row{'' if rows == 1 else 's'} of {columns} column{'' if columns == 1 else 's'}"
 
 
 def _joined(sentences: list[str]) -> str:

@@ -17,7 +17,7 @@ from workbench.diagnosis.repairs.edits import Edit, clause_of, edited
 from workbench.diagnosis.repairs.facts import Facts
 from workbench.diagnosis.repairs.own_shape import OwnShape
 from workbench.diagnosis.repairs.pairing import likeness
-from workbench.diagnosis.traps import Subject, traps_in
+from workbench.diagnosis.traps import Subject, Trap, traps_in
 from workbench.sql.clauses import AGGREGATES
 from workbench.sql.columns import tables_used
 from workbench.sql.parse import render
@@ -80,6 +80,12 @@ class RepairSearch:
         """An edit that only the generated databases call for is not why the prediction failed here."""
         passes_here = self.checker.passes_here
         return chosen if passes_here(self.own.query.sql) else self._without_spare_edits(chosen, passes_here)
+
+    def drops_a_fraction(self, trap: Trap) -> bool:
+        """Whether it is a division of whole numbers that changes the prediction's result on the real database."""
+        query = self.own.query
+        is_a_division = trap.kind == flags.WHOLE_DIVISION
+        return is_a_division and query.rows(query.mended([trap])) not in (None, query.rows(query.tree))
 
     def _sql(self, chosen: Plan) -> str:
         return render(edited(self.own.tree, chosen, self.gold.tree, self.schema))
