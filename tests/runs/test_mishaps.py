@@ -85,8 +85,10 @@ def test_an_interrupt_does_not_wait_for_a_slow_server(server):
         try:
             assert all(hanging.acquire(timeout=60) for _ in range(8))
             process.send_signal(signal.SIGINT)
-            assert process.wait(30) != 0 and "Traceback" not in process.stderr.read()
+            assert process.wait(30) != 0
+            assert "Traceback" not in process.stderr.read()
         finally:
+            process.kill()
             released.set()
     assert 1 <= wb.list_runs()["done"].sum() <= 8
 
