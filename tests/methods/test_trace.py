@@ -244,7 +244,24 @@ def test_the_agent_has_only_its_tools_and_they_only_read(server, books):
     assert (answer.sql, books.path.read_bytes()) == (QUERY, before)
 
 
+def test_an_agent_that_repeats_itself_is_asked_for_its_query_below_what_it_found(server, books):
+    tried = calling(("run_sql", {"sql": "SELECT title FROM book WHERE year = 1"}))
+    server.respond = lambda body: (200, tried if "tools" in body else chat_chunks(QUERY))
+    answer = wb.ask("How many?", books, "explore", "openai:m")
+    assert answer.sql == QUERY
+    assert answer.trace[1].result.startswith("No rows.")
+    assert "tools" not in server.bodies[-1]
+    assert "# Tried: SELECT title FROM book WHERE year = 1 (0 rows)" in answer.trace.calls[-1].request.prompt
+
+
+def test_the_agent_is_told_which_table_has_a_column(server, books):
+    in_turn(server, calling(("run_sql", {"sql": "SELECT country FROM book"})), calling(("submit", {"sql": QUERY})))
+    answer = wb.ask("How many?", books, "explore", "openai:m")
+    assert answer.trace[1].result == "Error: no such column: country. It is a column of author."
+
+
 def test_the_agent_stops_at_its_turn_limit_with_its_last_query_that_ran(server, books):
-    server.respond = lambda body: (200, calling(("run_sql", {"sql": QUERY})))
+    server.respond = lambda body: (200, calling(("run_sql", {"sql": f"{QUERY} LIMIT {len(server.bodies)}"})))
     answer = wb.ask("How many?", books, "explore", "openai:m", turns=3)
-    assert (answer.sql, len(answer.calls)) == (QUERY, 3)
+    assert answer.sql == f"{QUERY} LIMIT 3"
+    assert sum("tools" in body for body in server.bodies) == 3
