@@ -42,9 +42,12 @@ class Checker:
             self._random, self._telling = small, []
         self.prediction, self.seed, self.blueprint = prediction, seed, Blueprint(db.reaching(real.gold, prediction))
         self.real = _lenient(copy(real))
-        # A candidate that is far slower than the gold has lost a join condition.
         self.real.timeout = min(real.timeout, 2 + 10 * real.seconds)
         self.passes_here = cache(lambda sql: self.real.judge(as_executed(sql, real.mode)).correct)
+        start = time.monotonic()
+        self.passes_here(prediction)
+        # A candidate that is far slower than both queries has lost a join condition.
+        self.real.timeout = min(self.real.timeout, 0.5 + 10 * max(real.seconds, time.monotonic() - start))
         self.passed: set[str] = set()
         self._agreement = cache(self._count_agreement)
         self._timeout, self._deadline = real.timeout, time.monotonic() + real.timeout
