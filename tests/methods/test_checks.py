@@ -1,5 +1,7 @@
 """What `grounded` and a conversation do with a query that compiles, and that the database has doubts about."""
 
+from dataclasses import replace
+
 import pytest
 
 import workbench as wb
@@ -153,10 +155,13 @@ def test_no_gold_query_changes_but_in_a_values_case_or_padding(shared, name):
         lexemes = (each for each in lex(close_operators(sql)) if each.kind != "comment" and each.text != ";")
         return [each.text.strip("'\" ").lower() if each.text[0] in "'\"" else each.text for each in lexemes]
 
+    def grounded(task, model):  # looking values up is slow, and a scripted model ignores them
+        return wb.methods.grounded(replace(task, values=()), model)
+
     data, changed = wb.load_dataset(shared / "datasets" / name), []
     for example in data.runnable:
         model = Scripted(f"```sql\n{example.sql}\n```")
-        answer = wb.ask(example.question, data.database(example.db_id), model=model, shots=0)
+        answer = wb.ask(example.question, data.database(example.db_id), grounded, model, shots=0)
         if folded(answer.sql) != folded(example.sql):
             changed.append(example.index)
     assert changed == []
