@@ -2,7 +2,7 @@
 
 python benchmarks/bird.py table --data FOLDER [--save data/metrics/bird_mini_dev.json]
 python benchmarks/bird.py flags --data FOLDER
-python benchmarks/bird.py sample --data FOLDER [--systems "bird-dev/deepeye-*"] [--size 20] [--skip 20] [--questions NAME]
+python benchmarks/bird.py sample --data FOLDER [--systems PATTERN] [--size 20] [--skip 20] [--questions NAME]
 
 The folder, by default WORKBENCH_DATASETS, holds `bird-mini-dev/` and `predictions/bird-mini-dev/SYSTEM.json`. `flags`
 and `sample` print examples to be read and judged. The saved table holds indices and verdicts, and no text of BIRD's.
