@@ -49,6 +49,8 @@ def test_a_suite_fails_mutants_that_it_was_not_distilled_with():
         (RECENT, RECENT.replace("> 2010", ">= 2011"), True, True),
         (RECENT, RECENT.replace(">", ">="), False, False),
         (PROLIFIC, PROLIFIC.replace(">", ">="), False, False),
+        (PROLIFIC.replace("40", "500"), PROLIFIC.replace("> 40", ">= 500"), False, False),
+        (PROLIFIC.replace("40", "500"), PROLIFIC.replace("> 40", ">= 501"), True, True),
         ("SELECT count(*) FROM author", "SELECT count(name) FROM author", True, False),
         (f"SELECT count(*) {PERUVIANS}", f"SELECT count(name) {PERUVIANS}", True, False),
         ("SELECT count(*) FROM author", "SELECT count(DISTINCT author_id) FROM author", True, True),

@@ -22,6 +22,7 @@ from workbench.metrics.synthetic.cache import SuiteCache
 from workbench.metrics.synthetic.drawing import Drawer
 from workbench.metrics.synthetic.hints import read_hints
 from workbench.metrics.synthetic.small import SmallDatabase
+from workbench.metrics.synthetic.sorts import Sorts
 from workbench.metrics.verdicts import Expected, Golds, Queryable, Verdict, best_of, judge, listed
 from workbench.sql.text import lex
 
@@ -142,7 +143,13 @@ class Suite:
                 self._common,
             )
         aimed = distil(blueprint, {gold: spoilt}, tables, self.seed, effort, step, given)
-        return aimed + self._drawn(UNAIMED, nulls, gold)
+        return aimed + self._drawn(UNAIMED, nulls, gold) + ([] if nulls else self._with_large_groups(gold))
+
+    def _with_large_groups(self, gold: str) -> list[SmallDatabase]:
+        """For a bound such as `HAVING count(*) > 500`, which the other databases are too small to reach."""
+        blueprint = self._cache.blueprint
+        drawn = (SmallDatabase(blueprint, content) for content in Sorts(read_hints(blueprint, gold), self.seed).large())
+        return [database for database in drawn if database.keeps_keys]
 
     def _drawn(self, count: int, nulls: bool, *golds: str) -> list[SmallDatabase]:
         blueprint = self._cache.blueprint
