@@ -51,6 +51,14 @@ def test_a_results_file_gives_the_same_table(run, tmp_path):
     assert wb.stages(tmp_path / "results.json").equals(wb.stages(run))
 
 
+def test_a_results_file_with_no_traces_keeps_its_costs():
+    old = wb.load_run("teaching/qdecomp_intercol")
+    table = wb.stages(old)
+    assert not any(result.trace for result in old.results)
+    assert table.loc["answer", "calls"] == len(old.results)
+    assert table.loc["answer", "tokens"] == sum(each.prompt_tokens + each.completion_tokens for each in old.results)
+
+
 def test_best_of_n_stands_beside_the_vote_and_the_selection(run):
     table = wb.best_of_n(run)
     assert table.to_dict("list") == {"best of N": [20, 40, 40], "vote by result": [20, 20, 40], "selected": [40] * 3}

@@ -12,7 +12,8 @@ from workbench.runs.result import Result
 
 # A name is bare, or stands in quotes, backticks or brackets.
 _PART = re.compile(r'"([^"]*)"|`([^`]*)`|\[([^\]]*)\]|([^.]+)')
-_COSTS_IN_A_NOTE = ("calls", "prompt_tokens", "completion_tokens", "seconds", "cost")
+_COSTS_OF_A_CALL = ("prompt_tokens", "completion_tokens", "seconds")
+_COSTS_IN_A_NOTE = ("calls", *_COSTS_OF_A_CALL, "cost")
 
 
 @dataclass
@@ -32,10 +33,7 @@ def stage_outputs(result: Result) -> dict[str, StageOutput]:
         name, is_inner, _ = event.stage.partition(WITHIN)
         stage = stages[name] = stages.pop(name, StageOutput())
         if isinstance(event, Call):
-            counts = {
-                kind: getattr(event.reply, kind) or 0 for kind in ("prompt_tokens", "completion_tokens", "seconds")
-            }
-            stage.costs.update(counts, calls=1)
+            stage.costs.update({kind: getattr(event.reply, kind) or 0 for kind in _COSTS_OF_A_CALL}, calls=1)
         elif is_inner:  # the outer stage says what came of it
             continue
         elif isinstance(event, ToolUse) and event.candidates:
@@ -47,6 +45,10 @@ def stage_outputs(result: Result) -> dict[str, StageOutput]:
     if last is None or [_words(sql) for sql in last] != [_words(sql) for sql in final]:
         stages[LAST_STAGE] = stages.pop(LAST_STAGE, StageOutput())
         stages[LAST_STAGE].candidates = final
+    traced = sum((stage.costs for stage in stages.values()), Counter[str]())
+    if result.calls > traced["calls"]:  # an earlier release stored totals, and one call at most
+        totals = Counter({name: getattr(result, name) or 0 for name in ("calls", *_COSTS_OF_A_CALL)})
+        stages.setdefault(LAST_STAGE, StageOutput()).costs.update(totals - traced)
     return stages
 
 
